@@ -1,0 +1,23 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_program(FRAMEFUSE_CCACHE ccache)
+if(FRAMEFUSE_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${FRAMEFUSE_CCACHE})
+endif()
+
+add_compile_options(-Wall -Wextra -Wshadow -Werror -fno-semantic-interposition)
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+
+if(FRAMEFUSE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer")
+  add_compile_options(-fsanitize=${FRAMEFUSE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${FRAMEFUSE_SANITIZE})
+endif()

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "framefuse/config.hpp"
+#include "io/settings.hpp"
+#include "kernels/filter.hpp"
+
+namespace framefuse {
+
+enum class BackendChoice { automatic, cuda, cpu };
+
+struct PipelineSettings {
+  BackendChoice backend = BackendChoice::automatic;
+  int device = 0;      ///< The CUDA device's number.
+  int threads = 0;     ///< For the CPU back end's filters; 0 for every core.
+  bool watch = false;  ///< Reload the filters when their files are saved.
+};
+
+/// A configuration, typed and checked. Paths are empty where none was given.
+struct JobSettings {
+  io::InputSettings input;
+  std::vector<FilterSpec> filters;
+  io::OutputSettings output;
+  PipelineSettings pipeline;
+};
+
+/// Reads the file and applies the overrides. Throws ConfigError, naming the place and the remedy.
+JobSettings load_settings(const Config& config);
+
+}  // namespace framefuse

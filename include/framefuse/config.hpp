@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace framefuse {
+
+/// What a command line says: an INI file and what overrides it. It is read and checked where it is used.
+struct Config {
+  std::filesystem::path file{};        ///< Optional.
+  std::vector<std::string> filters{};  ///< Each as for `-f`: "blur sigma=2". They follow the file's.
+  std::vector<std::string> settings{};  ///< Each as for `--set`: "output.crf=18". The last one wins.
+};
+
+}  // namespace framefuse

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+
+#include "framefuse/image.hpp"
+
+namespace framefuse::io {
+
+/// Hands out the slots of the ring. Safe to call from any thread; never waits; throws Error.
+class FrameMemory {
+ public:
+  virtual ~FrameMemory() = default;
+  /// At least `bytes`, page-aligned, holding old pixels. The slot is free again with its last reference.
+  virtual std::shared_ptr<std::byte> acquire(std::size_t bytes) = 0;
+};
+
+/// What travels from a source to a sink beside the pixels: time stamps, side data, other tracks' packets.
+struct Baggage;
+
+struct Frame {
+  /// Absent where only baggage travels. All planes lie in `slot`, close together, with positive pitches:
+  /// the GPU copies the whole span from the first byte to the last, gaps included.
+  std::optional<Image> image;
+  std::shared_ptr<std::byte> slot;
+  double time = 0;  ///< Seconds since the first picture.
+  std::shared_ptr<Baggage> baggage;
+};
+
+/// Called from one thread at a time.
+class Source {
+ public:
+  virtual ~Source() = default;
+  /// The next frame in display order; nothing at the end or after a stop. Every image has the same type.
+  virtual std::optional<Frame> read() = 0;
+};
+
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  /// A frame of the sink's type for the filters to fill, with the time, interlacing and baggage of
+  /// `source`. Called on another thread than `write`, at the same time.
+  [[nodiscard]] virtual Frame blank_frame(const Frame& source) const = 0;
+  /// Takes, in order, filled frames, frames with only baggage, and the source's own frames where they
+  /// need no work. The decoder may still refer to those, so their pixels are only read.
+  virtual void write(Frame frame) = 0;
+};
+
+}  // namespace framefuse::io

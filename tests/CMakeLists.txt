@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+
+# framefuse_test(NAME SOURCES file... LIBRARIES target...) builds build/tests/NAME.
+function(framefuse_test name)
+  cmake_parse_arguments(TEST "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${TEST_SOURCES})
+  target_link_libraries(${name} PRIVATE ${TEST_LIBRARIES} GTest::gmock GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_subdirectory(config)
+add_subdirectory(io)
+add_subdirectory(kernels)
+add_subdirectory(pipeline)
