@@ -13,4 +13,8 @@ struct Config {
   std::vector<std::string> settings{};  ///< Each as for `--set`: "output.crf=18". The last one wins.
 };
 
+/// The files that a job names: the INI file, the input, the output and the filters' files. They need not
+/// exist; `-` appears as /dev/stdin or /dev/stdout. Throws ConfigError where the configuration is wrong.
+std::vector<std::filesystem::path> files_of(const Config& config);
+
 }  // namespace framefuse

@@ -1,0 +1,94 @@
+#include <spdlog/spdlog.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <new>
+#include <system_error>
+
+#include "app/command_line.hpp"
+#include "app/console.hpp"
+#include "app/job_text.hpp"
+#include "app/report_file.hpp"
+#include "app/stop_signals.hpp"
+#include "framefuse/error.hpp"
+#include "framefuse/job.hpp"
+
+namespace framefuse::app {
+namespace {
+
+enum class ExitStatus { done = 0, failed = 1, wrong_arguments = 2, damaged_input = 3, interrupted = 130 };
+
+ExitStatus print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Error("cannot write to standard output: " + std::generic_category().message(errno) + '.');
+  }
+  return ExitStatus::done;
+}
+
+ExitStatus run_job(const Command& command, Console& console) {
+  if (!command.report.empty()) check_report_path(command.report, files_of(command.config));
+  const StopSignals signals;
+  const Report report = run(
+      command.config, {[&](const Progress& progress) { console.show_progress(progress); }, signals.token()});
+  console.clear_progress();
+
+  if (report.damaged > 0) {
+    spdlog::warn("part of the input is damaged: {} of its packets and frames could not be read whole.",
+                 report.damaged);
+  }
+  // Even a quiet job says where its partial file is.
+  spdlog::log(report.interrupted ? spdlog::level::warn : spdlog::level::info, summary(report));
+  for (const StageTime& stage : report.stages)
+    spdlog::debug("{} worked for {:.3f} s", stage.name, stage.seconds);
+  if (!command.report.empty()) write_report(command.report, report);
+
+  if (report.interrupted) return ExitStatus::interrupted;
+  return report.damaged > 0 ? ExitStatus::damaged_input : ExitStatus::done;
+}
+
+ExitStatus perform(const Command& command, Console& console) {
+  console.set_verbosity(command.verbosity);
+  switch (command.action) {
+    case Action::run:
+      return run_job(command, console);
+    case Action::explain:
+      return print(explain(command.config));
+    case Action::filters:
+      return print(describe_filters(command.filter_type));
+    case Action::devices:
+      return print(describe_devices());
+    case Action::print_text:
+      break;
+  }
+  return print(command.text);
+}
+
+/// The one place where an error reaches the user.
+ExitStatus run_program(int argc, const char* const* argv) {
+  Console console;
+  const auto fail = [&](const char* message, ExitStatus status) {
+    console.clear_progress();
+    spdlog::error("{}", message);
+    return status;
+  };
+  try {
+    return perform(parse_command_line(argc, argv), console);
+  } catch (const ConfigError& error) {
+    return fail(error.what(), ExitStatus::wrong_arguments);
+  } catch (const std::bad_alloc&) {
+    return fail("there is not enough memory.", ExitStatus::failed);
+  } catch (const std::exception& error) {
+    return fail(error.what(), ExitStatus::failed);
+  }
+}
+
+}  // namespace
+}  // namespace framefuse::app
+
+int main(int argc, char** argv) {
+  // A closed pipe or a file-size limit then fails the write, and the job can clean up and name the cause.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  return static_cast<int>(framefuse::app::run_program(argc, argv));
+}

@@ -1,0 +1,78 @@
+#include "app/report_file.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <system_error>
+
+#include "app/job_text.hpp"
+#include "framefuse/error.hpp"
+
+namespace framefuse::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Unlike `fs::equivalent`, this also compares pipes.
+bool same_file(const fs::path& a, const fs::path& b) {
+  struct stat first {};
+  struct stat second {};
+  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
+std::string cannot_write(const fs::path& path, const std::string& cause) {
+  return "cannot write the report " + path.string() + ": " + cause + '.';
+}
+
+std::string system_cause() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+void check_report_path(const fs::path& path, const std::vector<fs::path>& job_files) {
+  std::error_code ignored;
+  const fs::file_status before = fs::status(path, ignored);
+  // Creating the file proves that it can be written, and makes an output of the same name show itself.
+  // A pipe is left shut, because its reader would take the closing for the end.
+  if (!fs::is_fifo(before) && !std::ofstream(path, std::ios::app)) {
+    throw ConfigError(cannot_write(path, system_cause()));
+  }
+  const auto clash =
+      std::find_if(job_files.begin(), job_files.end(), [&](auto& f) { return same_file(path, f); });
+  if (!fs::exists(before)) fs::remove(fs::canonical(path, ignored), ignored);
+  if (clash != job_files.end()) {
+    throw ConfigError(cannot_write(path, "it would overwrite " + clash->string() + ", which the job uses"));
+  }
+}
+
+void write_report(const fs::path& path, const Report& report) {
+  if (same_file(path, report.written)) throw Error(cannot_write(path, "the output was written there"));
+  auto stages = nlohmann::ordered_json::object();
+  for (const StageTime& stage : report.stages) stages[stage.name] = stage.seconds;
+  const nlohmann::ordered_json json{
+      {"backend", report.backend},
+      {"backend_reason", report.backend_reason},
+      {"input", report.input},
+      {"output", report.output},
+      {"written", report.written.string()},
+      {"frames", report.frames},
+      {"seconds", report.seconds},
+      {"fps", frames_per_second(report.frames, report.seconds)},
+      {"stage_seconds", stages},
+      {"limiting_stage", report.limiting_stage},
+      {"damaged", report.damaged},
+      {"left_out", report.left_out},
+      {"reloads", report.reloads},
+      {"ring_bytes", report.ring_bytes},
+      {"interrupted", report.interrupted},
+  };
+  std::ofstream file(path);
+  file << json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+  file.close();
+  if (!file) throw Error(cannot_write(path, system_cause()));
+}
+
+}  // namespace framefuse::app

@@ -1,0 +1,71 @@
+#include "config/check_filter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "config/check_keys.hpp"
+#include "config/text.hpp"
+#include "config/values.hpp"
+#include "kernels/nearest_name.hpp"
+
+namespace framefuse::config {
+namespace {
+
+const FilterType& type_of(const Section& section, std::span<const FilterType> types) {
+  if (const Entry* entry = section.find("type")) {
+    return require_filter_type(lower_case(entry_text(*entry, Parameter::Kind::choice)), types, entry->place);
+  }
+  return require_filter_type(section.filter_name(), types, section.place,
+                             " A filter with a name of its own needs a \"type\" key.");
+}
+
+/// A mistyped key of the type's own must be named before `declare` misses its value.
+void declare_parameters(FilterSpec& filter, const Section& section, const std::vector<std::string>& keys) {
+  const Entry* code = section.find("code");
+  const Place& place = code != nullptr ? code->place : section.place;
+  try {
+    filter.type->declare(filter, {place.source, std::max(place.line, 1)});
+  } catch (const ConfigError&) {
+    const bool nothing_given =
+        std::none_of(filter.type->parameters.begin(), filter.type->parameters.end(),
+                     [&](const Parameter& p) { return section.find(p.name) != nullptr; });
+    for (const Entry& entry : section.entries) {
+      if (nothing_given && !did_you_mean(entry.key, keys).empty()) refuse_unknown_key(section, entry, keys);
+    }
+    throw;
+  }
+}
+
+std::vector<std::string> keys_of(const FilterSpec& filter) {
+  std::vector<std::string> keys = names_of(filter.parameters);
+  keys.emplace_back("type");
+  return keys;
+}
+
+}  // namespace
+
+const FilterType& require_filter_type(const std::string& name, std::span<const FilterType> types,
+                                      const Place& place, const std::string& advice) {
+  const auto type = std::find_if(types.begin(), types.end(), [&](auto& t) { return t.name == name; });
+  if (type != types.end()) return *type;
+  place.fail(fmt::format("there is no filter type {}.{}{}", shown(name),
+                         alternatives("types", names_of(types), name), advice));
+}
+
+FilterSpec check_filter(const Section& section, std::span<const FilterType> types) {
+  FilterSpec filter;
+  filter.name = section.filter_name();
+  filter.type = &type_of(section, types);
+  filter.parameters = filter.type->parameters;
+  filter.values = read_values(section, filter.parameters);
+  if (filter.type->declare != nullptr) {
+    declare_parameters(filter, section, keys_of(filter));
+    filter.values.merge(
+        read_values(section, std::span(filter.parameters).subspan(filter.type->parameters.size())));
+  }
+  refuse_unknown_keys(section, keys_of(filter));
+  return filter;
+}
+
+}  // namespace framefuse::config
