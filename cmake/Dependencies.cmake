@@ -6,8 +6,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(XXHash REQUIRED IMPORTED_TARGET libxxhash)
-pkg_check_modules(FFmpeg REQUIRED IMPORTED_TARGET
-  libavformat>=59.27 libavcodec libavutil libavfilter libswscale libswresample)
+include(${CMAKE_CURRENT_LIST_DIR}/FFmpeg.cmake)
 
 if(FRAMEFUSE_CUDA)
   find_package(CUDAToolkit 11.8 QUIET)

@@ -10,6 +10,7 @@ function(framefuse_test name)
 endfunction()
 
 add_subdirectory(config)
+add_subdirectory(fuzz)
 add_subdirectory(io)
 add_subdirectory(kernels)
 add_subdirectory(pipeline)

@@ -1,0 +1,10 @@
+# Every build compiles the targets, so that they keep up with the code. scripts/fuzz links and runs them.
+foreach(target fuzz_filter_flag fuzz_ini fuzz_set_flag fuzz_value)
+  if(FRAMEFUSE_SANITIZE MATCHES fuzzer)
+    add_executable(${target} ${target}.cpp)
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${target} OBJECT ${target}.cpp)
+  endif()
+  target_link_libraries(${target} PRIVATE framefuse_config_parsers)
+endforeach()
