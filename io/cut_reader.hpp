@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <limits>
+#include <set>
+
+#include "io/demuxer.hpp"
+#include "io/media.hpp"
+#include "io/timeline.hpp"
+#include "io/video_decoder.hpp"
+
+namespace framefuse::io {
+
+/// Reads the part of an input that `start`, `duration` and `frames` choose, with times that count from the
+/// start of that part.
+class CutReader {
+ public:
+  struct Item {
+    FramePtr picture;  ///< Null where there are only packets. Has a rising `pts` and a duration.
+    std::vector<PacketPtr> packets;
+  };
+
+  /// Passes on the packets of the streams in `carried`.
+  CutReader(const InputSettings& settings, Demuxer& demuxer, VideoDecoder& decoder, std::set<int> carried,
+            std::stop_token stop);
+
+  /// Nothing at the end and after a stop.
+  std::optional<Item> read();
+
+  [[nodiscard]] AVRational frame_rate() const { return frame_rate_; }
+  /// The length of the part in seconds, as far as the container tells it in advance.
+  [[nodiscard]] std::optional<double> expected_seconds() const { return expected_seconds_; }
+  [[nodiscard]] std::vector<Chapter> chapters() const;
+
+ private:
+  static constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+
+  [[nodiscard]] const AVStream& stream_of(const AVPacket& packet) const;
+  [[nodiscard]] std::int64_t time_of(const AVPacket& packet) const;
+  [[nodiscard]] bool sound_has_ended() const;
+  bool place_picture(AVFrame& picture);
+  void read_packet();
+  void hold(PacketPtr packet);
+  std::vector<PacketPtr> release_until(std::int64_t time);
+
+  Demuxer& demuxer_;
+  VideoDecoder& decoder_;
+  std::set<int> carried_;
+  std::stop_token stop_;
+  AVRational frame_rate_;
+  JumpCloser jumps_;
+  PictureClock clock_;
+  std::optional<double> expected_seconds_;
+
+  // In microseconds: `origin_` by the input's clock, the others from the origin.
+  std::int64_t origin_ = 0;
+  std::int64_t end_ = never;
+  std::int64_t furthest_ = 0;
+  std::map<int, std::int64_t> sound_reached_;
+
+  bool cut_at_start_ = false;
+  std::int64_t pictures_left_ = never;
+  bool pictures_ended_ = false;
+  bool input_ended_ = false;
+  /// Packets wait here for the picture that they play with, since it decides whether they are wanted.
+  std::deque<PacketPtr> held_;
+  std::size_t held_bytes_ = 0;
+};
+
+}  // namespace framefuse::io

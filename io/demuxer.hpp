@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "io/local_file.hpp"
+#include "io/settings.hpp"
+
+namespace framefuse::io {
+
+/// Opens an input, chooses its video stream and reads packets as they are stored.
+class Demuxer {
+ public:
+  Demuxer(const InputSettings& settings, std::stop_token stop);
+
+  /// Null at the end and after a stop. Skips what is damaged; throws where the device or network fails.
+  PacketPtr read();
+  /// Moves to a keyframe at or before `time`, in microseconds, where the container can do so reliably.
+  bool seek(std::int64_t time);
+
+  [[nodiscard]] AVFormatContext& context() const { return *context_; }
+  [[nodiscard]] AVStream& video() const { return *video_; }
+  /// The input as messages call it.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::vector<FileIdentity>& files() const { return files_; }
+  [[nodiscard]] bool is_still() const { return still_; }
+  [[nodiscard]] std::int64_t damaged() const { return damaged_; }
+
+ private:
+  std::string locate(const std::string& path, const AVInputFormat*& format, Dictionary& options);
+  void probe_streams();
+  void choose_video(std::optional<int> index);
+
+  std::stop_token stop_;
+  std::string name_;
+  std::vector<FileIdentity> files_;
+  std::optional<LocalFile> file_;
+  LibavPtr<AVFormatContext, avformat_close_input> context_;
+  AVStream* video_ = nullptr;
+  bool still_ = false;
+  std::atomic<std::int64_t> damaged_ = 0;
+};
+
+/// Throws where a picture is larger than the kernels take.
+void check_picture_size(int width, int height);
+
+}  // namespace framefuse::io

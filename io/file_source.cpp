@@ -1,0 +1,222 @@
+#include "io/file_source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "framefuse/error.hpp"
+#include "io/cut_reader.hpp"
+#include "io/display_matrix.hpp"
+#include "io/pixel_format.hpp"
+#include "io/scaler.hpp"
+#include "io/slot_frame.hpp"
+
+namespace framefuse::io {
+namespace {
+
+/// Sorts the streams beside the video into those that an output may have and those that it must not.
+Media list_tracks(const Demuxer& demuxer) {
+  const AVFormatContext& context = demuxer.context();
+  Media media(demuxer.video());
+  media.container = context.iformat;
+  media.files = demuxer.files();
+  media.tags = Dictionary(context.metadata);
+  for (const char* stale : {"encoder", "duration", "major_brand", "minor_version", "compatible_brands"}) {
+    media.tags.erase_prefix(stale);
+  }
+  for (const AVStream* stream : std::span(context.streams, context.nb_streams)) {
+    if (stream == &demuxer.video()) continue;
+    Track track(*stream);
+    const AVMediaType kind = track.parameters->codec_type;
+    const bool holds_chapters = context.nb_chapters > 0 && track.parameters->codec_id == AV_CODEC_ID_BIN_DATA;
+    const bool holds_timecode = track.parameters->codec_tag == MKTAG('t', 'm', 'c', 'd');  // Kept as a tag.
+    if (kind == AVMEDIA_TYPE_VIDEO && (!track.cover || (track.disposition & AV_DISPOSITION_TIMED_THUMBNAILS) != 0)) {
+      media.left_out.push_back(track.label() + ": only one video stream is filtered");
+    } else if (kind != AVMEDIA_TYPE_DATA && kind != AVMEDIA_TYPE_UNKNOWN) {
+      media.others.push_back(std::move(track));
+    } else if (!holds_chapters && !holds_timecode) {
+      media.left_out.push_back(track.label() + ": data tracks are not carried over");
+    }
+  }
+  return media;
+}
+
+std::set<int> tracks_with_packets(const Media& media) {
+  std::set<int> indices;
+  for (const Track& track : media.others) {
+    const AVMediaType kind = track.parameters->codec_type;
+    if (kind == AVMEDIA_TYPE_AUDIO || kind == AVMEDIA_TYPE_SUBTITLE) indices.insert(track.index);
+  }
+  return indices;
+}
+
+/// The records of the stream and of its first picture that stay true after filtering.
+std::vector<SideData> lasting_records(const Track& video, const AVFrame& first) {
+  std::vector<SideData> records;
+  for (const SideDataKind& kind : lasting_side_data()) {
+    const auto of_stream = std::ranges::find(video.side_data, kind.of_stream, &SideData::type);
+    if (const AVFrameSideData* data = av_frame_get_side_data(&first, kind.of_frame)) {
+      records.push_back({kind.of_stream, {data->data, data->data + data->size}});
+    } else if (of_stream != video.side_data.end()) {
+      records.push_back(*of_stream);
+    }
+  }
+  return records;
+}
+
+void name_lost_records(const AVFrame& first, bool still, Media& media) {
+  if (std::ranges::count(media.video.side_data, AV_PKT_DATA_DOVI_CONF, &SideData::type) > 0) {
+    media.left_out.emplace_back("Dolby Vision data: it describes the unfiltered pictures");
+  }
+  if (av_frame_get_side_data(&first, AV_FRAME_DATA_DYNAMIC_HDR_PLUS) != nullptr) {
+    media.left_out.emplace_back("HDR10+ data: it describes the unfiltered pictures");
+  }
+  if (still && has_exif(first)) media.left_out.emplace_back("EXIF and text tags: they may hold an unfiltered thumbnail");
+}
+
+}  // namespace
+
+class FileSource::State {
+ public:
+  State(const InputSettings& settings, FrameMemory& memory, const std::stop_token& stop)
+      : memory_(memory),
+        demuxer_(settings, stop),
+        decoder_(demuxer_.video(), demuxer_.is_still(), memory),
+        media_(list_tracks(demuxer_)),
+        reader_(settings, demuxer_, decoder_, tracks_with_packets(media_), stop) {
+    media_.chapters = reader_.chapters();
+    media_.cut_at_start = settings.start > 0;
+    while (read_ahead_.empty() || !read_ahead_.back().picture) {
+      std::optional<CutReader::Item> item = reader_.read();
+      if (!item) throw Error(fmt::format("Cannot filter {}: {}.", demuxer_.name(), why_no_picture(settings, stop)));
+      read_ahead_.push_back(std::move(*item));
+    }
+    learn_from(*read_ahead_.back().picture);
+  }
+
+  std::optional<Frame> read() {
+    std::optional<CutReader::Item> item;
+    if (read_ahead_.empty()) {
+      item = reader_.read();
+    } else {
+      item = std::move(read_ahead_.front());
+      read_ahead_.pop_front();
+    }
+    if (!item) return std::nullopt;
+    auto baggage = std::make_shared<Baggage>();
+    baggage->packets = std::move(item->packets);
+    Frame frame = item->picture ? to_frame(*item->picture, *baggage) : Frame{};
+    frame.baggage = std::move(baggage);
+    frame.time = time_;
+    return frame;
+  }
+
+  [[nodiscard]] const VideoInfo& info() const { return info_; }
+  [[nodiscard]] const Media& media() const { return media_; }
+  [[nodiscard]] std::int64_t damaged() const { return demuxer_.damaged() + decoder_.damaged(); }
+  [[nodiscard]] const std::vector<std::string>& description() const { return description_; }
+
+ private:
+  [[nodiscard]] std::string why_no_picture(const InputSettings& settings, const std::stop_token& stop) const {
+    if (stop.stop_requested()) return "stopped before its first picture";
+    if (!decoder_.last_failure().empty()) return "no picture decodes: " + decoder_.last_failure();
+    if (settings.start > 0 || settings.duration) return "it has no picture within input.start and input.duration";
+    return "its video has no pictures";
+  }
+
+  void learn_from(AVFrame& first) {
+    const auto stored = static_cast<AVPixelFormat>(first.format);
+    const AVCodecID codec = media_.video.parameters->codec_id;
+    // Palettes and GIF come with alpha whether they use it or not.
+    const bool nominal_alpha = stored == AV_PIX_FMT_PAL8 || codec == AV_CODEC_ID_GIF;
+    media_.transparent = nominal_alpha ? has_transparency(first) : traits_of(stored).alpha;
+
+    Scan scan = scan_of(first);
+    const AVFieldOrder order = media_.video.parameters->field_order;
+    if (scan == Scan::progressive && order > AV_FIELD_PROGRESSIVE) {
+      scan = order == AV_FIELD_TT || order == AV_FIELD_TB ? Scan::top_first : Scan::bottom_first;
+    }
+    Turn turn = find_turn(media_.video, first, scan != Scan::progressive);
+    info_ = {.type = {first.width, first.height, &working_format(stored, media_.transparent), colour_of(first)},
+             .orientation = turn.orientation,
+             .still = demuxer_.is_still(),
+             .interlaced = scan != Scan::progressive,
+             .duration = reader_.expected_seconds()};
+    first_pts_ = first.pts;
+
+    name_lost_records(first, info_.still, media_);
+    media_.video.side_data = lasting_records(media_.video, first);
+    if (turn.kept_matrix) media_.video.side_data.push_back(std::move(*turn.kept_matrix));
+    media_.scan = upright(scan);
+    media_.frame_rate = reader_.frame_rate();
+    const AVRational aspect = av_guess_sample_aspect_ratio(&demuxer_.context(), &demuxer_.video(), &first);
+    media_.pixel_aspect = turn.orientation.transpose && aspect.num > 0 ? av_inv_q(aspect) : aspect;
+    media_.matrix = first.colorspace;
+    media_.primaries = first.color_primaries;
+    media_.transfer = first.color_trc;
+
+    description_ = {fmt::format("demuxer: {}, stream {}", media_.container->name, media_.video.index),
+                    "decoder: " + describe_codec(decoder_.context())};
+    if (kernel_format(stored) == nullptr) {
+      description_.push_back(fmt::format("host conversion: {} to {} by libswscale", av_get_pix_fmt_name(stored), info_.type.format->name));
+    } else if (!lies_in_slot(first)) {
+      description_.emplace_back("host copy: this decoder cannot write into the ring");
+    }
+  }
+
+  /// Turning an even number of rows upside down makes the top field the bottom one.
+  [[nodiscard]] Scan upright(Scan scan) const {
+    if (scan == Scan::progressive || info_.orientation.transpose) return Scan::progressive;
+    if (!info_.orientation.flip_y || info_.type.height % 2 != 0) return scan;
+    return scan == Scan::top_first ? Scan::bottom_first : Scan::top_first;
+  }
+
+  Frame to_frame(const AVFrame& picture, Baggage& baggage) {
+    baggage.pts = picture.pts;
+    baggage.duration = duration_of(picture);
+    baggage.scan = upright(scan_of(picture));
+    if (const AVFrameSideData* captions = av_frame_get_side_data(&picture, AV_FRAME_DATA_A53_CC)) {
+      baggage.captions.assign(captions->data, captions->data + captions->size);
+    }
+    time_ = static_cast<double>(av_sat_sub64(picture.pts, first_pts_)) * av_q2d(media_.video.time_base);
+
+    const ImageType& type = info_.type;
+    ImageType found{picture.width, picture.height, kernel_format(static_cast<AVPixelFormat>(picture.format)),
+                    colour_of(picture, type.colour)};
+    found.colour.chroma_position = type.colour.chroma_position;  // Not worth a conversion.
+    Frame frame;
+    if (found == type && lies_in_slot(picture)) {
+      frame = view_of(picture, type);
+    } else {
+      const FramePtr fitted = make_slot_frame(type, memory_);
+      scaler_.convert(picture, found.colour, *fitted, type.colour);
+      frame = view_of(*fitted, type);
+    }
+    if (frame.image) frame.image->interlaced = baggage.scan != Scan::progressive;
+    return frame;
+  }
+
+  FrameMemory& memory_;
+  Demuxer demuxer_;
+  VideoDecoder decoder_;
+  Media media_;
+  CutReader reader_;
+  Scaler scaler_;
+  std::deque<CutReader::Item> read_ahead_;  ///< Up to the first picture.
+  VideoInfo info_;
+  std::vector<std::string> description_;
+  std::int64_t first_pts_ = 0;
+  double time_ = 0;
+};
+
+FileSource::FileSource(const InputSettings& settings, FrameMemory& memory, std::stop_token stop)
+    : state_(std::make_unique<State>(settings, memory, std::move(stop))) {}
+FileSource::~FileSource() = default;
+
+std::optional<Frame> FileSource::read() { return state_->read(); }
+const VideoInfo& FileSource::info() const { return state_->info(); }
+std::int64_t FileSource::damaged() const { return state_->damaged(); }
+std::vector<std::string> FileSource::describe() const { return state_->description(); }
+const Media& FileSource::media() const { return state_->media(); }
+
+}  // namespace framefuse::io

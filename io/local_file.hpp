@@ -1,0 +1,64 @@
+#pragma once
+
+#include <filesystem>
+
+#include "io/libav_versions.hpp"
+
+namespace framefuse::io {
+
+/// Tells files apart whatever paths and links lead to them.
+struct FileIdentity {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+
+  bool operator==(const FileIdentity&) const = default;
+};
+/// Empty for anything but a regular file.
+std::vector<FileIdentity> identify(const std::filesystem::path& path);
+
+/// A file, pipe or device as libav reads and writes it. Unlike with libav's own protocols, a name is only
+/// a name, and a stop ends the wait for a pipe.
+class LocalFile {
+ public:
+  enum class Mode {
+    read,
+    write,   ///< To something that exists: a pipe or a device.
+    create,  ///< A file that must not exist.
+  };
+
+  /// "-" is standard input or output. Errors call the file `name`.
+  LocalFile(const std::filesystem::path& path, Mode mode, const std::string& name, std::stop_token stop);
+  LocalFile(const LocalFile&) = delete;
+  LocalFile& operator=(const LocalFile&) = delete;
+  ~LocalFile() = default;
+
+  [[nodiscard]] AVIOContext* context() const { return context_.get(); }
+  /// Hands everything written to the system, and with `to_disk` waits until it is stored. Returns the first
+  /// libav error of any write, or 0.
+  [[nodiscard]] int flush(bool to_disk);
+
+ private:
+  struct Descriptor {
+    int number = -1;
+    int flags_to_restore = -1;
+
+    Descriptor() = default;
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+    ~Descriptor();
+  };
+  static void free_context(AVIOContext** context);
+
+  [[nodiscard]] int open(const std::filesystem::path& path, Mode mode);
+  [[nodiscard]] bool wait_for(short event) const;
+  [[nodiscard]] int read(std::uint8_t* bytes, int size) const;
+  [[nodiscard]] int write(const std::uint8_t* bytes, int size) const;
+  [[nodiscard]] std::int64_t seek(std::int64_t offset, int whence) const;
+
+  std::stop_token stop_;
+  Descriptor descriptor_;
+  bool regular_ = false;
+  LibavPtr<AVIOContext, free_context> context_;
+};
+
+}  // namespace framefuse::io

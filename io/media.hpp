@@ -1,0 +1,66 @@
+#pragma once
+
+// What a source tells a sink, in libav's terms. Times count from the start of the part that is read.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/libav_versions.hpp"
+#include "io/local_file.hpp"
+
+namespace framefuse::io {
+
+struct Baggage {
+  std::int64_t pts = 0;  ///< Of the picture, in the video track's time base, like `duration`.
+  std::int64_t duration = 0;
+  Scan scan = Scan::progressive;       ///< Of the upright picture.
+  std::vector<std::uint8_t> captions;  ///< ATSC A/53 closed captions.
+  std::vector<PacketPtr> packets;      ///< Of other tracks, each in its own time base.
+  bool in_blank_frame = false;         ///< The pixels are the sink's own, not the decoder's.
+};
+
+/// A copy of a stream's description, which the demuxer may change while a sink looks at it.
+struct Track {
+  int index = 0;
+  ParametersPtr parameters;
+  AVRational time_base{};
+  int disposition = 0;
+  Dictionary tags;
+  std::vector<SideData> side_data;
+  PacketPtr cover;  ///< The picture of a track that is cover art.
+
+  explicit Track(const AVStream& stream);
+  /// For example: audio track 2 (aac, deu).
+  [[nodiscard]] std::string label() const;
+};
+
+struct Chapter {
+  std::int64_t start = 0;  ///< Microseconds, like `end`.
+  std::int64_t end = 0;
+  Dictionary tags;
+};
+
+struct Media {
+  Track video;                ///< Its side data is only what the output should have.
+  std::vector<Track> others;  ///< Sound, subtitles, cover art and attachments.
+  std::vector<Chapter> chapters;
+  Dictionary tags;
+  const AVInputFormat* container = nullptr;
+  std::vector<FileIdentity> files;  ///< Never to be overwritten.
+  std::vector<std::string> left_out;
+  bool cut_at_start = false;
+
+  AVRational frame_rate{};
+  AVRational pixel_aspect{};      ///< Of the upright picture; 0 where unknown.
+  Scan scan = Scan::progressive;  ///< Of the upright picture.
+  bool transparent = false;
+  // The tags of the first picture, which may say "unspecified".
+  AVColorSpace matrix = AVCOL_SPC_UNSPECIFIED;
+  AVColorPrimaries primaries = AVCOL_PRI_UNSPECIFIED;
+  AVColorTransferCharacteristic transfer = AVCOL_TRC_UNSPECIFIED;
+
+  explicit Media(const AVStream& video_stream) : video(video_stream) {}
+};
+
+}  // namespace framefuse::io

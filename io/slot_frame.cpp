@@ -1,0 +1,112 @@
+#include "io/slot_frame.hpp"
+
+extern "C" {
+#include <libavutil/imgutils.h>
+}
+
+#include <algorithm>
+#include <cstring>
+
+#include "io/libav_versions.hpp"
+#include "io/pixel_format.hpp"
+
+namespace framefuse::io {
+namespace {
+
+using Slot = std::shared_ptr<std::byte>;
+
+/// The widest vector that codecs use; they also read that far past the end of a plane.
+constexpr int vector_bytes = 64;
+
+void attach(AVFrame& frame, Slot slot, std::size_t bytes, int flags) {
+  auto holder = std::make_unique<Slot>(std::move(slot));
+  const auto release = [](void* held, std::uint8_t*) { std::default_delete<Slot>()(static_cast<Slot*>(held)); };
+  auto* data = static_cast<std::uint8_t*>(static_cast<void*>(holder->get()));
+  frame.buf[0] = allocated(av_buffer_create(data, bytes, release, holder.get(), flags));
+  frame.opaque = holder.release();  // Owned by the buffer; here it only marks the buffer as a slot.
+}
+
+FramePtr frame_without_pixels(const ImageType& type) {
+  FramePtr frame = make_frame();
+  frame->format = libav_format(*type.format);
+  frame->width = type.width;
+  frame->height = type.height;
+  return frame;
+}
+
+}  // namespace
+
+void allocate_in_slot(AVFrame& frame, int width, int height, FrameMemory& memory) {
+  const auto format = static_cast<AVPixelFormat>(frame.format);
+  // Some codecs assume that the planes' pitches are in proportion, so the width is rounded, not each pitch.
+  for (int multiple = 1;; multiple *= 2) {
+    check(av_image_fill_linesizes(frame.linesize, format, FFALIGN(width, multiple)), "Cannot lay out a picture");
+    if (std::all_of(frame.linesize, frame.linesize + 4, [](int pitch) { return pitch % vector_bytes == 0; })) break;
+  }
+  const PixelFormat& layout = *kernel_format(format);
+  std::array<std::size_t, 5> offsets{};
+  for (int plane = 0; plane < layout.plane_count(); ++plane) {
+    const auto pitch = static_cast<std::size_t>(frame.linesize[plane]);
+    offsets.at(plane + 1) = offsets.at(plane) + pitch * layout.rows(plane, height) + vector_bytes + vector_bytes;
+  }
+  const std::size_t bytes = offsets.at(layout.plane_count());
+  attach(frame, memory.acquire(bytes), bytes, 0);
+  for (int plane = 0; plane < layout.plane_count(); ++plane) frame.data[plane] = frame.buf[0]->data + offsets.at(plane);
+  frame.extended_data = frame.data;
+}
+
+FramePtr make_slot_frame(const ImageType& type, FrameMemory& memory) {
+  constexpr int block = 16;  // Encoders read whole blocks.
+  FramePtr frame = frame_without_pixels(type);
+  allocate_in_slot(*frame, FFALIGN(type.width, block), FFALIGN(type.height, block), memory);
+  return frame;
+}
+
+bool lies_in_slot(const AVFrame& frame) {
+  return frame.opaque != nullptr && frame.buf[0] != nullptr && frame.buf[1] == nullptr &&
+         frame.opaque == av_buffer_get_opaque(frame.buf[0]) &&
+         std::all_of(frame.linesize, frame.linesize + 4, [](int pitch) { return pitch >= 0; });
+}
+
+Frame view_of(const AVFrame& frame, const ImageType& type) {
+  Image image{.type = type, .interlaced = scan_of(frame) != Scan::progressive};
+  for (int plane = 0; plane < type.format->plane_count(); ++plane) {
+    image.planes.at(plane) = {frame.data[plane], frame.linesize[plane]};
+  }
+  return {.image = image, .slot = *static_cast<Slot*>(av_buffer_get_opaque(frame.buf[0])), .baggage = {}};
+}
+
+FramePtr wrap(const Frame& frame) {
+  const Image& image = frame.image.value();
+  const PixelFormat& format = *image.type.format;
+  FramePtr wrapped = frame_without_pixels(image.type);
+  std::ptrdiff_t bytes = 0;
+  for (int index = 0; index < format.plane_count(); ++index) {
+    const Plane& plane = image.planes.at(index);
+    wrapped->data[index] = static_cast<std::uint8_t*>(plane.data);
+    wrapped->linesize[index] = static_cast<int>(plane.pitch);
+    const std::ptrdiff_t offset = static_cast<std::byte*>(plane.data) - frame.slot.get();
+    bytes = std::max(bytes, offset + plane.pitch * format.rows(index, image.type.height));
+  }
+  attach(*wrapped, frame.slot, bytes, AV_BUFFER_FLAG_READONLY);
+  return wrapped;
+}
+
+void repeat_edges(const Image& image, int width, int height) {
+  const PixelFormat& format = *image.type.format;
+  for (int index = 0; index < format.plane_count(); ++index) {
+    const Plane& plane = image.planes.at(index);
+    const auto row = [&](int y) { return static_cast<std::byte*>(plane.data) + y * plane.pitch; };
+    const std::size_t filled = format.row_bytes(index, image.type.width);
+    const std::size_t wanted = format.row_bytes(index, width);
+    const std::size_t pixel = format.row_bytes(index, 1);
+    const int rows = format.rows(index, image.type.height);
+    for (int y = 0; y < rows; ++y) {
+      for (std::size_t x = filled; x < wanted; ++x) row(y)[x] = row(y)[x - pixel];
+    }
+    const int step = image.interlaced && rows > 1 ? 2 : 1;
+    for (int y = rows; y < format.rows(index, height); ++y) std::memcpy(row(y), row(y - step), wanted);
+  }
+}
+
+}  // namespace framefuse::io

@@ -1,0 +1,119 @@
+#include "io/video_decoder.hpp"
+
+#include <fmt/format.h>
+
+#include "framefuse/error.hpp"
+#include "io/demuxer.hpp"
+#include "io/pixel_format.hpp"
+#include "io/slot_frame.hpp"
+
+namespace framefuse::io {
+namespace {
+
+const AVCodec& find_decoder(const AVStream& stream) {
+  const AVCodecID id = stream.codecpar->codec_id;
+  const AVCodec* decoder = nullptr;
+  // Only libvpx reads the alpha that WebM keeps beside the picture.
+  if (Dictionary(stream.metadata).get("alpha_mode") == "1") {
+    if (id == AV_CODEC_ID_VP9) decoder = avcodec_find_decoder_by_name("libvpx-vp9");
+    if (id == AV_CODEC_ID_VP8) decoder = avcodec_find_decoder_by_name("libvpx");
+  }
+  if (decoder == nullptr) decoder = avcodec_find_decoder(id);
+  if (decoder == nullptr) throw Error(fmt::format("This FFmpeg cannot decode {} video.", avcodec_get_name(id)));
+  return *decoder;
+}
+
+}  // namespace
+
+VideoDecoder::VideoDecoder(const AVStream& stream, bool still, FrameMemory& memory)
+    : memory_(memory), crop_(container_crop(stream)) {
+  const AVCodec& decoder = find_decoder(stream);
+  const std::string action = fmt::format("Cannot start the {} decoder", decoder.name);
+  context_ = make_codec(&decoder);
+  check(avcodec_parameters_to_context(context_.get(), stream.codecpar), action);
+  context_->pkt_timebase = stream.time_base;
+  context_->thread_count = 0;
+  if (still) context_->thread_type = FF_THREAD_SLICE;
+  context_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Crops on the left exactly.
+  context_->opaque = this;
+  context_->get_buffer2 = allocate;
+  allow_threaded_allocation(*context_);
+  check(avcodec_open2(context_.get(), &decoder, nullptr), action);
+}
+
+int VideoDecoder::allocate(AVCodecContext* context, AVFrame* frame, int flags) noexcept {
+  VideoDecoder& self = *static_cast<VideoDecoder*>(context->opaque);
+  try {
+    check_picture_size(context->width, context->height);
+    if ((context->codec->capabilities & AV_CODEC_CAP_DR1) == 0 ||
+        kernel_format(static_cast<AVPixelFormat>(frame->format)) == nullptr) {
+      return avcodec_default_get_buffer2(context, frame, flags);
+    }
+    int width = frame->width;
+    int height = frame->height;
+    std::array<int, AV_NUM_DATA_POINTERS> pitch_multiples{};
+    avcodec_align_dimensions2(context, &width, &height, pitch_multiples.data());
+    allocate_in_slot(*frame, width, height, self.memory_);
+    return 0;
+  } catch (...) {
+    const std::scoped_lock lock(self.allocation_mutex_);
+    self.allocation_error_ = std::current_exception();
+    return AVERROR(ENOMEM);
+  }
+}
+
+void VideoDecoder::note_failure(int code) {
+  if (code == AVERROR(ENOMEM)) {
+    const std::scoped_lock lock(allocation_mutex_);
+    if (!allocation_error_) check(code, "Cannot decode the video");
+  }
+  last_failure_ = error_text(code);
+  ++damaged_;
+}
+
+void VideoDecoder::send(const AVPacket* packet) {
+  if (packet != nullptr && packet->size == 0) return;  // Marks a repeated frame; to a decoder, the end.
+  if (draining_) {
+    ended_ = true;
+    return;
+  }
+  draining_ = packet == nullptr;
+  const int result = avcodec_send_packet(context_.get(), packet);
+  if (result < 0) note_failure(result);
+}
+
+FramePtr VideoDecoder::receive() {
+  constexpr int most_failures_in_a_row = 256;
+  FramePtr frame = make_frame();
+  for (int failures = 0; failures < most_failures_in_a_row; ++failures) {
+    const int result = avcodec_receive_frame(context_.get(), frame.get());
+    {
+      // Whatever the result: some decoders carry on without the picture.
+      const std::scoped_lock lock(allocation_mutex_);
+      if (allocation_error_) std::rethrow_exception(allocation_error_);
+    }
+    if (result == AVERROR_EOF) ended_ = true;
+    if (result == AVERROR_EOF || result == AVERROR(EAGAIN)) break;
+    if (result < 0) {
+      note_failure(result);
+      continue;
+    }
+    if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0) ++damaged_;
+    check_picture_size(frame->width, frame->height);
+    frame->crop_top = crop_.top;
+    frame->crop_bottom = crop_.bottom;
+    frame->crop_left = crop_.left;
+    frame->crop_right = crop_.right;
+    check(av_frame_apply_cropping(frame.get(), AV_FRAME_CROP_UNALIGNED), "Cannot crop as the container says");
+    return frame;
+  }
+  return nullptr;
+}
+
+std::string describe_codec(const AVCodecContext& context) {
+  if (context.active_thread_type == 0) return context.codec->name;
+  return fmt::format("{}, {} {} threads", context.codec->name, context.thread_count,
+                     context.active_thread_type == FF_THREAD_FRAME ? "frame" : "slice");
+}
+
+}  // namespace framefuse::io

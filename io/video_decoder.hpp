@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <mutex>
+
+#include "io/frame.hpp"
+#include "io/libav_versions.hpp"
+
+namespace framefuse::io {
+
+/// Decodes a video stream, straight into slots where the codec and the pixel format allow it.
+class VideoDecoder {
+ public:
+  VideoDecoder(const AVStream& stream, bool still, FrameMemory& memory);
+
+  /// Call only after `receive` has given nothing. Null ends the stream.
+  void send(const AVPacket* packet);
+  /// The next picture, or null where it needs a packet or has `ended`. Skips what does not decode.
+  FramePtr receive();
+  [[nodiscard]] bool ended() const { return ended_; }
+
+  [[nodiscard]] std::int64_t damaged() const { return damaged_; }
+  void forget_damage() { damaged_ = 0; }
+  /// The cause of the last failure to decode; may be empty.
+  [[nodiscard]] const std::string& last_failure() const { return last_failure_; }
+  [[nodiscard]] const AVCodecContext& context() const { return *context_; }
+
+ private:
+  static int allocate(AVCodecContext* context, AVFrame* frame, int flags) noexcept;
+  void note_failure(int code);
+
+  FrameMemory& memory_;
+  Crop crop_;
+  bool draining_ = false;
+  bool ended_ = false;
+  std::atomic<std::int64_t> damaged_ = 0;
+  std::string last_failure_;
+  std::mutex allocation_mutex_;
+  std::exception_ptr allocation_error_;  ///< Thrown on one of the codec's threads.
+  CodecPtr context_;                     ///< Last, so that those threads end first.
+};
+
+/// For example "h264, 3 frame threads".
+std::string describe_codec(const AVCodecContext& context);
+
+}  // namespace framefuse::io
