@@ -1,17 +1,29 @@
 add_library(framefuse_io STATIC
+  audio_converter.cpp
+  codecs.cpp
   cut_reader.cpp
   demuxer.cpp
+  destination.cpp
   display_matrix.cpp
+  encoder_options.cpp
+  file_sink.cpp
   file_source.cpp
   libav.cpp
   libav_versions.cpp
   local_file.cpp
   media.cpp
+  muxer.cpp
   numbered_name.cpp
+  other_tracks.cpp
+  output_format.cpp
+  output_picture.cpp
+  palette.cpp
   pixel_format.cpp
   scaler.cpp
   slot_frame.cpp
   still.cpp
+  subtitle_converter.cpp
   timeline.cpp
-  video_decoder.cpp)
+  video_decoder.cpp
+  video_encoder.cpp)
 target_link_libraries(framefuse_io PUBLIC framefuse_kernels PRIVATE PkgConfig::FFmpeg spdlog::spdlog)

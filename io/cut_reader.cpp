@@ -35,12 +35,15 @@ CutReader::CutReader(const InputSettings& settings, Demuxer& demuxer, VideoDecod
       // What follows a still's picture in its file is a preview or a gain map.
       pictures_left_(demuxer.is_still() ? 1 : settings.frames.value_or(never)) {
   const AVFormatContext& context = demuxer.context();
-  origin_ = av_sat_add64(context.start_time == AV_NOPTS_VALUE ? 0 : context.start_time, to_microseconds(settings.start));
+  origin_ = av_sat_add64(context.start_time == AV_NOPTS_VALUE ? 0 : context.start_time,
+                         to_microseconds(settings.start));
   if (settings.duration) end_ = to_microseconds(*settings.duration);
 
   double seconds = settings.duration.value_or(HUGE_VAL);
-  if (context.duration > 0) seconds = std::min(seconds, static_cast<double>(context.duration) / AV_TIME_BASE - settings.start);
-  if (pictures_left_ != never) seconds = std::min(seconds, static_cast<double>(pictures_left_) / av_q2d(frame_rate_));
+  if (context.duration > 0)
+    seconds = std::min(seconds, static_cast<double>(context.duration) / AV_TIME_BASE - settings.start);
+  if (pictures_left_ != never)
+    seconds = std::min(seconds, static_cast<double>(pictures_left_) / av_q2d(frame_rate_));
   if (std::isfinite(seconds) && seconds > 0) expected_seconds_ = seconds;
 
   for (AVStream* stream : std::span(context.streams, context.nb_streams)) {
@@ -66,7 +69,8 @@ std::vector<Chapter> CutReader::chapters() const {
     const std::int64_t from = placed(chapter->start);
     const std::int64_t to = std::max(from, placed(chapter->end));
     if (from >= end || (cut_at_start_ && from < 0 && to <= 0)) continue;
-    kept.push_back({std::max<std::int64_t>(from, 0), std::clamp<std::int64_t>(to, 0, end), Dictionary(chapter->metadata)});
+    kept.push_back({std::max<std::int64_t>(from, 0), std::clamp<std::int64_t>(to, 0, end),
+                    Dictionary(chapter->metadata)});
   }
   return kept;
 }
@@ -89,7 +93,8 @@ bool CutReader::sound_has_ended() const {
 bool CutReader::place_picture(AVFrame& picture) {
   const AVRational time_base = demuxer_.video().time_base;
   const bool counted = (demuxer_.context().iformat->flags & AVFMT_NOTIMESTAMPS) != 0;
-  const auto [pts, duration] = clock_.next(counted ? AV_NOPTS_VALUE : picture.best_effort_timestamp, duration_of(picture));
+  const auto [pts, duration] =
+      clock_.next(counted ? AV_NOPTS_VALUE : picture.best_effort_timestamp, duration_of(picture));
   picture.pts = pts;
   if (cut_at_start_ && pts < 0) {
     decoder_.forget_damage();  // Decoding may have begun with pictures that need earlier ones.
@@ -156,7 +161,8 @@ std::vector<PacketPtr> CutReader::release_until(std::int64_t time) {
     const std::int64_t left = av_sat_sub64(end_, time_of(*packet));
     if (left <= 0) continue;
     if (end_ != never && !sound_reached_.contains(packet->stream_index)) {
-      packet->duration = std::min(packet->duration, av_rescale_q(left, microseconds, stream_of(*packet).time_base));
+      packet->duration =
+          std::min(packet->duration, av_rescale_q(left, microseconds, stream_of(*packet).time_base));
     }
     released.push_back(std::move(packet));
   }

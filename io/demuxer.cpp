@@ -23,7 +23,8 @@ const AVInputFormat* find_demuxer(const std::string& name) {
   while (const AVInputFormat* format = av_demuxer_iterate(&cursor)) {
     names.emplace_back(format->name, std::strcspn(format->name, ","));
   }
-  throw ConfigError(fmt::format("input.format: there is no format \"{}\".{}", name, did_you_mean(name, names)));
+  throw ConfigError(
+      fmt::format("input.format: there is no format \"{}\".{}", name, did_you_mean(name, names)));
 }
 
 bool is_moving_video(const AVStream& stream) {
@@ -40,7 +41,7 @@ bool is_picture_file(const AVInputFormat& format, const std::string& path) {
 
 void check_picture_size(int width, int height) {
   if (width > max_image_side || height > max_image_side) {
-    throw Error(fmt::format("The picture is {}x{}; the limit is {2}x{2}.", width, height, max_image_side));
+    throw Error(fmt::format("The picture is {0}x{1}; the limit is {2}x{2}.", width, height, max_image_side));
   }
 }
 
@@ -54,14 +55,16 @@ Demuxer::Demuxer(const InputSettings& settings, std::stop_token stop)
   AVFormatContext* opened = allocated(avformat_alloc_context());
   opened->interrupt_callback = interrupt_on(stop_);
   opened->pb = file_ ? file_->context() : nullptr;
-  const int result = avformat_open_input(&opened, url.c_str(), format, options.address());  // Frees on failure.
+  const int result =
+      avformat_open_input(&opened, url.c_str(), format, options.address());  // Frees on failure.
   context_.reset(opened);
   if (result < 0 && file_ && file_->context()->bytes_read == 0 && file_->context()->error == 0) {
     throw Error(fmt::format("Cannot read {}: it is empty.", name_));
   }
   check(result, fmt::format("Cannot read {} as a video or a picture", name_));
 
-  still_ = file_ && !files_.empty() && settings.format.empty() && is_picture_file(*context_->iformat, settings.path);
+  still_ = file_ && !files_.empty() && settings.format.empty() &&
+           is_picture_file(*context_->iformat, settings.path);
   probe_streams();
   choose_video(settings.stream);
 }
@@ -73,13 +76,15 @@ std::string Demuxer::locate(const std::string& path, const AVInputFormat*& forma
     return path;
   }
   options.set("protocol_whitelist", "file,crypto,data");  // What a playlist may refer to.
-  std::error_code unknown;  // Opening the file gives the cause.
+  std::error_code unknown;                                // Opening the file gives the cause.
   if (const auto sequence = NumberedName::parse(path); sequence && !std::filesystem::exists(path, unknown)) {
     const std::vector<std::int64_t> numbers = sequence->existing();
     if (!numbers.empty()) {
       if (numbers.back() - numbers.front() >= std::ssize(numbers)) {
-        const auto gap = std::ranges::adjacent_find(numbers, [](auto one, auto next) { return next != one + 1; });
-        throw Error(fmt::format("Cannot read {}: \"{}\" is missing.", name_, sequence->path_of(*gap + 1).string()));
+        const auto gap =
+            std::ranges::adjacent_find(numbers, [](auto one, auto next) { return next != one + 1; });
+        throw Error(
+            fmt::format("Cannot read {}: \"{}\" is missing.", name_, sequence->path_of(*gap + 1).string()));
       }
       for (const std::int64_t number : numbers) {
         std::ranges::copy(identify(sequence->path_of(number)), std::back_inserter(files_));
@@ -120,8 +125,8 @@ void Demuxer::choose_video(std::optional<int> index) {
   }
   if (indices.empty()) throw Error(fmt::format("Cannot filter {}: it has no video.", name_));
   if (videos.empty()) {
-    throw ConfigError(fmt::format("input.stream: {} has no video stream {}; its video streams are: {}.", name_,
-                                  index.value_or(0), fmt::join(indices, ", ")));
+    throw ConfigError(fmt::format("input.stream: {} has no video stream {}; its video streams are: {}.",
+                                  name_, index.value_or(0), fmt::join(indices, ", ")));
   }
   video_ = std::ranges::max(videos, {}, [](const AVStream* stream) {
     const std::int64_t pixels = std::int64_t{stream->codecpar->width} * stream->codecpar->height;
@@ -161,7 +166,8 @@ PacketPtr Demuxer::read() {
 bool Demuxer::seek(std::int64_t time) {
   // Where times jump or are only counted, a packet's time is known only by reading up to it.
   const bool indexed = is_one_of(context_->iformat->name, "mov,matroska,nut,mxf,yuv4mpegpipe");
-  if (!indexed || context_->pb == nullptr || (context_->pb->seekable & AVIO_SEEKABLE_NORMAL) == 0) return false;
+  if (!indexed || context_->pb == nullptr || (context_->pb->seekable & AVIO_SEEKABLE_NORMAL) == 0)
+    return false;
   const std::int64_t target = av_rescale_q(time, microseconds, video_->time_base);
   return av_seek_frame(context_.get(), video_->index, target, AVSEEK_FLAG_BACKWARD) >= 0;
 }

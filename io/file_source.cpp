@@ -30,7 +30,8 @@ Media list_tracks(const Demuxer& demuxer) {
     const AVMediaType kind = track.parameters->codec_type;
     const bool holds_chapters = context.nb_chapters > 0 && track.parameters->codec_id == AV_CODEC_ID_BIN_DATA;
     const bool holds_timecode = track.parameters->codec_tag == MKTAG('t', 'm', 'c', 'd');  // Kept as a tag.
-    if (kind == AVMEDIA_TYPE_VIDEO && (!track.cover || (track.disposition & AV_DISPOSITION_TIMED_THUMBNAILS) != 0)) {
+    if (kind == AVMEDIA_TYPE_VIDEO &&
+        (!track.cover || (track.disposition & AV_DISPOSITION_TIMED_THUMBNAILS) != 0)) {
       media.left_out.push_back(track.label() + ": only one video stream is filtered");
     } else if (kind != AVMEDIA_TYPE_DATA && kind != AVMEDIA_TYPE_UNKNOWN) {
       media.others.push_back(std::move(track));
@@ -71,7 +72,8 @@ void name_lost_records(const AVFrame& first, bool still, Media& media) {
   if (av_frame_get_side_data(&first, AV_FRAME_DATA_DYNAMIC_HDR_PLUS) != nullptr) {
     media.left_out.emplace_back("HDR10+ data: it describes the unfiltered pictures");
   }
-  if (still && has_exif(first)) media.left_out.emplace_back("EXIF and text tags: they may hold an unfiltered thumbnail");
+  if (still && has_exif(first))
+    media.left_out.emplace_back("EXIF and text tags: they may hold an unfiltered thumbnail");
 }
 
 }  // namespace
@@ -88,7 +90,8 @@ class FileSource::State {
     media_.cut_at_start = settings.start > 0;
     while (read_ahead_.empty() || !read_ahead_.back().picture) {
       std::optional<CutReader::Item> item = reader_.read();
-      if (!item) throw Error(fmt::format("Cannot filter {}: {}.", demuxer_.name(), why_no_picture(settings, stop)));
+      if (!item)
+        throw Error(fmt::format("Cannot filter {}: {}.", demuxer_.name(), why_no_picture(settings, stop)));
       read_ahead_.push_back(std::move(*item));
     }
     learn_from(*read_ahead_.back().picture);
@@ -120,7 +123,8 @@ class FileSource::State {
   [[nodiscard]] std::string why_no_picture(const InputSettings& settings, const std::stop_token& stop) const {
     if (stop.stop_requested()) return "stopped before its first picture";
     if (!decoder_.last_failure().empty()) return "no picture decodes: " + decoder_.last_failure();
-    if (settings.start > 0 || settings.duration) return "it has no picture within input.start and input.duration";
+    if (settings.start > 0 || settings.duration)
+      return "it has no picture within input.start and input.duration";
     return "its video has no pictures";
   }
 
@@ -137,11 +141,12 @@ class FileSource::State {
       scan = order == AV_FIELD_TT || order == AV_FIELD_TB ? Scan::top_first : Scan::bottom_first;
     }
     Turn turn = find_turn(media_.video, first, scan != Scan::progressive);
-    info_ = {.type = {first.width, first.height, &working_format(stored, media_.transparent), colour_of(first)},
-             .orientation = turn.orientation,
-             .still = demuxer_.is_still(),
-             .interlaced = scan != Scan::progressive,
-             .duration = reader_.expected_seconds()};
+    info_ = {
+        .type = {first.width, first.height, &working_format(stored, media_.transparent), colour_of(first)},
+        .orientation = turn.orientation,
+        .still = demuxer_.is_still(),
+        .interlaced = scan != Scan::progressive,
+        .duration = reader_.expected_seconds()};
     first_pts_ = first.pts;
 
     name_lost_records(first, info_.still, media_);
@@ -158,7 +163,8 @@ class FileSource::State {
     description_ = {fmt::format("demuxer: {}, stream {}", media_.container->name, media_.video.index),
                     "decoder: " + describe_codec(decoder_.context())};
     if (kernel_format(stored) == nullptr) {
-      description_.push_back(fmt::format("host conversion: {} to {} by libswscale", av_get_pix_fmt_name(stored), info_.type.format->name));
+      description_.push_back(fmt::format("host conversion: {} to {} by libswscale",
+                                         av_get_pix_fmt_name(stored), info_.type.format->name));
     } else if (!lies_in_slot(first)) {
       description_.emplace_back("host copy: this decoder cannot write into the ring");
     }

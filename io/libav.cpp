@@ -78,6 +78,15 @@ void Dictionary::copy_to(AVDictionary*& target) const {
   check(av_dict_copy(&target, entries_, 0), "Cannot copy tags");
 }
 
+FramePtr make_heap_frame(AVPixelFormat format, int width, int height) {
+  FramePtr frame = make_frame();
+  frame->format = format;
+  frame->width = width;
+  frame->height = height;
+  check(av_frame_get_buffer(frame.get(), 0), "Cannot allocate a picture");
+  return frame;
+}
+
 void capture_libav_log() {
   static std::once_flag once;
   std::call_once(once, [] { av_log_set_callback(log_from_libav); });

@@ -40,7 +40,12 @@ T* allocated(T* object) {
 
 inline FramePtr make_frame() { return FramePtr(allocated(av_frame_alloc())); }
 inline PacketPtr make_packet() { return PacketPtr(allocated(av_packet_alloc())); }
-inline CodecPtr make_codec(const AVCodec* codec) { return CodecPtr(allocated(avcodec_alloc_context3(codec))); }
+inline CodecPtr make_codec(const AVCodec* codec) {
+  return CodecPtr(allocated(avcodec_alloc_context3(codec)));
+}
+
+/// A picture outside the ring, with undefined pixels.
+FramePtr make_heap_frame(AVPixelFormat format, int width, int height);
 
 class Dictionary {
  public:

@@ -42,16 +42,18 @@ std::vector<SideData> stream_side_data(const AVStream& stream) {
   const std::span records(stream.side_data, stream.nb_side_data);
 #endif
   std::vector<SideData> copies;
-  for (const AVPacketSideData& data : records) copies.push_back({data.type, {data.data, data.data + data.size}});
+  for (const AVPacketSideData& data : records)
+    copies.push_back({data.type, {data.data, data.data + data.size}});
   return copies;
 }
 
 void add_side_data(AVStream& stream, const SideData& data) {
 #if FFMPEG_6_1
   AVCodecParameters& parameters = *stream.codecpar;
-  std::uint8_t* bytes = allocated(av_packet_side_data_new(&parameters.coded_side_data,
-                                                          &parameters.nb_coded_side_data, data.type,
-                                                          data.bytes.size(), 0))->data;
+  std::uint8_t* bytes =
+      allocated(av_packet_side_data_new(&parameters.coded_side_data, &parameters.nb_coded_side_data,
+                                        data.type, data.bytes.size(), 0))
+          ->data;
 #else
   std::uint8_t* bytes = allocated(av_stream_new_side_data(&stream, data.type, data.bytes.size()));
 #endif
@@ -126,6 +128,27 @@ void set_duration(AVFrame& frame, std::int64_t duration) { frame.pkt_duration = 
 void allow_threaded_allocation(AVCodecContext& decoder) { decoder.thread_safe_callbacks = 1; }
 #pragma GCC diagnostic pop
 #endif
+
+void free_encoder(AVCodecContext** encoder) {
+  AVCodecContext* context = *encoder;
+#if FFMPEG_6_0
+  const bool unused = context->frame_num == 0;
+#else
+  const bool unused = context->frame_number == 0;
+#endif
+  if (unused && avcodec_is_open(context) != 0 && is_one_of(context->codec->name, "libsvtav1")) {
+    const FramePtr picture = make_heap_frame(context->pix_fmt, context->width, context->height);
+    std::fill_n(picture->buf[0]->data, picture->buf[0]->size, 0);
+    picture->pts = 0;
+    const PacketPtr discarded = make_packet();
+    int result = avcodec_send_frame(context, picture.get());
+    if (result >= 0) result = avcodec_send_frame(context, nullptr);
+    while (result >= 0) result = avcodec_receive_packet(context, discarded.get());
+  }
+  avcodec_free_context(encoder);
+}
+
+bool matroska_keeps_rotation() { return FFMPEG_6_1; }
 
 bool has_exif(const AVFrame& frame) {
 #if FFMPEG_8_1

@@ -45,9 +45,14 @@ std::int64_t duration_of(const AVFrame& frame);
 void set_duration(AVFrame& frame, std::int64_t duration);
 
 bool has_exif(const AVFrame& frame);
+bool matroska_keeps_rotation();
 
 /// Declares that the decoder's `get_buffer2` may be called from its own threads.
 void allow_threaded_allocation(AVCodecContext& decoder);
+
+/// Frees a video encoder. SVT-AV1 1.4 never returns from closing unless it has had a picture.
+void free_encoder(AVCodecContext** encoder);
+using EncoderPtr = LibavPtr<AVCodecContext, free_encoder>;
 
 /// What an encoder takes; each is empty where it takes anything.
 std::vector<AVPixelFormat> pixel_formats_of(const AVCodec& encoder);

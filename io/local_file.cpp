@@ -33,11 +33,16 @@ void LocalFile::free_context(AVIOContext** context) {
   avio_context_free(context);
 }
 
-LocalFile::LocalFile(const std::filesystem::path& path, Mode mode, const std::string& name, std::stop_token stop)
+LocalFile::LocalFile(const std::filesystem::path& path, Mode mode, const std::string& name,
+                     std::stop_token stop)
     : stop_(std::move(stop)) {
   check(open(path, mode), (mode == Mode::read ? "Cannot read " : "Cannot write ") + name);
-  const auto on_read = [](void* file, std::uint8_t* bytes, int size) { return file_at(file).read(bytes, size); };
-  const auto on_write = [](void* file, WrittenBytes bytes, int size) { return file_at(file).write(bytes, size); };
+  const auto on_read = [](void* file, std::uint8_t* bytes, int size) {
+    return file_at(file).read(bytes, size);
+  };
+  const auto on_write = [](void* file, WrittenBytes bytes, int size) {
+    return file_at(file).write(bytes, size);
+  };
   const auto on_seek = [](void* file, std::int64_t to, int whence) { return file_at(file).seek(to, whence); };
   // Standard output may be open for appending, where a seek has no effect.
   const bool seekable = regular_ && mode != Mode::write;
@@ -55,7 +60,8 @@ int LocalFile::open(const std::filesystem::path& path, Mode mode) {
   if (path == "-") {
     number = fcntl(mode == Mode::read ? STDIN_FILENO : STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   } else {
-    const int access = (mode == Mode::read ? O_RDONLY : O_WRONLY) | (mode == Mode::create ? O_CREAT | O_EXCL : 0);
+    const int access =
+        (mode == Mode::read ? O_RDONLY : O_WRONLY) | (mode == Mode::create ? O_CREAT | O_EXCL : 0);
     // A named pipe refuses a writer that will not block until it has a reader.
     while ((number = ::open(path.c_str(), access | O_CLOEXEC | O_NONBLOCK, 0666)) < 0 && errno == ENXIO &&
            std::filesystem::is_fifo(path)) {

@@ -33,6 +33,8 @@ struct Track {
   explicit Track(const AVStream& stream);
   /// For example: audio track 2 (aac, deu).
   [[nodiscard]] std::string label() const;
+  /// Throws Error where there is none.
+  [[nodiscard]] CodecPtr open_decoder() const;
 };
 
 struct Chapter {

@@ -20,7 +20,8 @@ std::optional<NumberedName> NumberedName::parse(const std::filesystem::path& pat
   const std::string name = path.filename();
   for (std::size_t at = name.find('%'); at != std::string::npos; at = name.find('%', at + 1)) {
     const std::string_view rest = std::string_view(name).substr(at + 1);
-    const bool padded = rest.size() > 2 && rest[0] == '0' && rest[1] >= '1' && rest[1] <= '9' && rest[2] == 'd';
+    const bool padded =
+        rest.size() > 2 && rest[0] == '0' && rest[1] >= '1' && rest[1] <= '9' && rest[2] == 'd';
     if (!padded && !rest.starts_with('d')) continue;
     NumberedName parsed;
     parsed.folder_ = path.parent_path();

@@ -19,7 +19,9 @@ const AVPixFmtDescriptor& describe(AVPixelFormat format) {
   return *description;
 }
 
-bool is_jpeg_format(AVPixelFormat format) { return std::string_view(describe(format).name).starts_with("yuvj"); }
+bool is_jpeg_format(AVPixelFormat format) {
+  return std::string_view(describe(format).name).starts_with("yuvj");
+}
 
 std::optional<ColourMatrix> tagged_matrix(AVColorSpace tag) {
   switch (tag) {
@@ -96,7 +98,8 @@ FormatTraits traits_of(AVPixelFormat format) {
     traits.model = ColourModel::rgb;
   } else if (description.nb_components <= 2) {
     traits.model = ColourModel::gray;
-    traits.chroma_shift_x = traits.chroma_shift_y = 1;  // Where gray must become YUV, the least chroma will do.
+    traits.chroma_shift_x = traits.chroma_shift_y =
+        1;  // Where gray must become YUV, the least chroma will do.
   }
   return traits;
 }
@@ -104,7 +107,8 @@ FormatTraits traits_of(AVPixelFormat format) {
 AVPixelFormat closest_format(std::span<const AVPixelFormat> candidates, const FormatTraits& wanted,
                              AVPixelFormat favourite) {
   if (candidates.empty()) throw ConfigError("The encoder takes no pictures from main memory.");
-  return std::ranges::min(candidates, {}, [&](AVPixelFormat format) { return cost(format, wanted, favourite); });
+  return std::ranges::min(candidates, {},
+                          [&](AVPixelFormat format) { return cost(format, wanted, favourite); });
 }
 
 const PixelFormat& working_format(AVPixelFormat format, bool keep_alpha) {

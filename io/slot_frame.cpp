@@ -20,7 +20,9 @@ constexpr int vector_bytes = 64;
 
 void attach(AVFrame& frame, Slot slot, std::size_t bytes, int flags) {
   auto holder = std::make_unique<Slot>(std::move(slot));
-  const auto release = [](void* held, std::uint8_t*) { std::default_delete<Slot>()(static_cast<Slot*>(held)); };
+  const auto release = [](void* held, std::uint8_t*) {
+    std::default_delete<Slot>()(static_cast<Slot*>(held));
+  };
   auto* data = static_cast<std::uint8_t*>(static_cast<void*>(holder->get()));
   frame.buf[0] = allocated(av_buffer_create(data, bytes, release, holder.get(), flags));
   frame.opaque = holder.release();  // Owned by the buffer; here it only marks the buffer as a slot.
@@ -40,18 +42,22 @@ void allocate_in_slot(AVFrame& frame, int width, int height, FrameMemory& memory
   const auto format = static_cast<AVPixelFormat>(frame.format);
   // Some codecs assume that the planes' pitches are in proportion, so the width is rounded, not each pitch.
   for (int multiple = 1;; multiple *= 2) {
-    check(av_image_fill_linesizes(frame.linesize, format, FFALIGN(width, multiple)), "Cannot lay out a picture");
-    if (std::all_of(frame.linesize, frame.linesize + 4, [](int pitch) { return pitch % vector_bytes == 0; })) break;
+    check(av_image_fill_linesizes(frame.linesize, format, FFALIGN(width, multiple)),
+          "Cannot lay out a picture");
+    if (std::all_of(frame.linesize, frame.linesize + 4, [](int pitch) { return pitch % vector_bytes == 0; }))
+      break;
   }
   const PixelFormat& layout = *kernel_format(format);
   std::array<std::size_t, 5> offsets{};
   for (int plane = 0; plane < layout.plane_count(); ++plane) {
     const auto pitch = static_cast<std::size_t>(frame.linesize[plane]);
-    offsets.at(plane + 1) = offsets.at(plane) + pitch * layout.rows(plane, height) + vector_bytes + vector_bytes;
+    offsets.at(plane + 1) =
+        offsets.at(plane) + pitch * layout.rows(plane, height) + vector_bytes + vector_bytes;
   }
   const std::size_t bytes = offsets.at(layout.plane_count());
   attach(frame, memory.acquire(bytes), bytes, 0);
-  for (int plane = 0; plane < layout.plane_count(); ++plane) frame.data[plane] = frame.buf[0]->data + offsets.at(plane);
+  for (int plane = 0; plane < layout.plane_count(); ++plane)
+    frame.data[plane] = frame.buf[0]->data + offsets.at(plane);
   frame.extended_data = frame.data;
 }
 
@@ -68,11 +74,16 @@ bool lies_in_slot(const AVFrame& frame) {
          std::all_of(frame.linesize, frame.linesize + 4, [](int pitch) { return pitch >= 0; });
 }
 
-Frame view_of(const AVFrame& frame, const ImageType& type) {
-  Image image{.type = type, .interlaced = scan_of(frame) != Scan::progressive};
-  for (int plane = 0; plane < type.format->plane_count(); ++plane) {
-    image.planes.at(plane) = {frame.data[plane], frame.linesize[plane]};
+std::array<Plane, 4> planes_of(const AVFrame& frame) {
+  std::array<Plane, 4> planes{};
+  for (int plane = 0; plane < av_pix_fmt_count_planes(static_cast<AVPixelFormat>(frame.format)); ++plane) {
+    planes.at(plane) = {frame.data[plane], frame.linesize[plane]};
   }
+  return planes;
+}
+
+Frame view_of(const AVFrame& frame, const ImageType& type) {
+  const Image image{type, planes_of(frame), scan_of(frame) != Scan::progressive};
   return {.image = image, .slot = *static_cast<Slot*>(av_buffer_get_opaque(frame.buf[0])), .baggage = {}};
 }
 

@@ -13,6 +13,7 @@ void allocate_in_slot(AVFrame& frame, int width, int height, FrameMemory& memory
 FramePtr make_slot_frame(const ImageType& type, FrameMemory& memory);
 /// Whether the pixels of `frame` are those that `allocate_in_slot` gave it, top row first.
 bool lies_in_slot(const AVFrame& frame);
+std::array<Plane, 4> planes_of(const AVFrame& frame);
 /// The image and the slot of a frame that lies in one.
 Frame view_of(const AVFrame& frame, const ImageType& type);
 /// A read-only AVFrame that refers to the pixels of `frame` and keeps its slot.

@@ -49,7 +49,8 @@ PictureClock::PictureClock(AVRational time_base, AVRational frame_rate)
       restart_(std::max(av_rescale_q(second, microseconds, time_base), 16 * usual_duration_)) {}
 
 PictureClock::Time PictureClock::next(std::int64_t pts, std::int64_t duration) {
-  Time time{pts == AV_NOPTS_VALUE ? 0 : av_sat_add64(pts, offset_), duration > 0 ? duration : usual_duration_};
+  Time time{pts == AV_NOPTS_VALUE ? 0 : av_sat_add64(pts, offset_),
+            duration > 0 ? duration : usual_duration_};
   if (last_) {
     const std::int64_t expected = av_sat_add64(last_->pts, last_->duration);
     if (pts == AV_NOPTS_VALUE) {

@@ -19,7 +19,8 @@ const AVCodec& find_decoder(const AVStream& stream) {
     if (id == AV_CODEC_ID_VP8) decoder = avcodec_find_decoder_by_name("libvpx");
   }
   if (decoder == nullptr) decoder = avcodec_find_decoder(id);
-  if (decoder == nullptr) throw Error(fmt::format("This FFmpeg cannot decode {} video.", avcodec_get_name(id)));
+  if (decoder == nullptr)
+    throw Error(fmt::format("This FFmpeg cannot decode {} video.", avcodec_get_name(id)));
   return *decoder;
 }
 

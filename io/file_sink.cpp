@@ -1,0 +1,148 @@
+#include "io/file_sink.hpp"
+
+#include <fmt/format.h>
+
+#include <chrono>
+
+#include "framefuse/error.hpp"
+#include "io/encoder_options.hpp"
+#include "io/other_tracks.hpp"
+#include "io/output_format.hpp"
+#include "io/slot_frame.hpp"
+#include "io/video_encoder.hpp"
+
+namespace framefuse::io {
+namespace {
+
+/// How long a stopped job waits for the pictures that its encoder still holds.
+constexpr std::chrono::milliseconds drain_after_stop{300};
+
+template <typename T>
+std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+}  // namespace
+
+class FileSink::State {
+ public:
+  State(const OutputSettings& settings, const FileSource& source, bool needs_colour, FrameMemory& memory,
+        const std::stop_token& stop)
+      : memory_(memory),
+        stop_(stop),
+        container_(choose_container(settings)),
+        destination_(settings.path, settings.overwrite, holds_one_picture(container_) && !source.info().still,
+                     source.media().files, stop),
+        muxer_(container_, destination_, source.media(), stop),
+        codec_(choose_encoder(settings, muxer_, source.media(), *source.info().type.format)),
+        encoder_(codec_, choose_picture(settings, source, needs_colour, codec_, muxer_),
+                 take_muxer_options(settings.options, codec_, muxer_), source.media(), muxer_),
+        tracks_(source.media(), muxer_) {}
+
+  [[nodiscard]] const ImageType& type() const { return encoder_.type(); }
+  [[nodiscard]] bool complete() const { return complete_; }
+
+  void open() {
+    unless_cut_off([&] {
+      muxer_.open();
+      tracks_.start();
+      is_open_ = true;
+    });
+  }
+
+  [[nodiscard]] Frame blank_frame(const Frame& source) const {
+    Frame frame = view_of(*make_slot_frame(encoder_.padded_type(), memory_), type());
+    if (frame.image && source.image) frame.image->interlaced = source.image->interlaced;
+    frame.time = source.time;
+    frame.baggage = source.baggage;
+    frame.baggage->in_blank_frame = true;
+    return frame;
+  }
+
+  void write(const Frame& frame) {
+    if (!is_open_) return;
+    if (frame.image && ++pictures_ > 1 && holds_one_picture(container_) &&
+        destination_.kind() == Destination::Kind::file) {
+      throw ConfigError(
+          fmt::format("Cannot write {}: it holds one picture and the input has more. Add --frames 1, or "
+                      "number the pictures, as in frame_%04d.png.",
+                      destination_.name()));
+    }
+    unless_cut_off([&] {
+      for (const PacketPtr& packet : frame.baggage->packets) tracks_.write(*packet);
+      if (frame.image) encoder_.write(frame, *frame.baggage, frame.baggage->in_blank_frame);
+    });
+  }
+
+  std::filesystem::path finish(bool whole) {
+    std::filesystem::path written;
+    if (!is_open_) return written;
+    unless_cut_off([&] {
+      whole = whole && encoder_.drain([&] { return stop_.stop_requested(); });
+      if (!whole) {
+        const auto deadline = std::chrono::steady_clock::now() + drain_after_stop;
+        encoder_.drain([&] { return std::chrono::steady_clock::now() > deadline; });
+        if (encoder_.packets() == 0) return;
+      }
+      tracks_.finish();
+      muxer_.close();
+      written = whole ? destination_.commit() : destination_.commit_partial();
+      complete_ = whole;
+    });
+    is_open_ = false;
+    return written;
+  }
+
+  [[nodiscard]] std::vector<std::string> left_out() const {
+    return joined(tracks_.left_out(), encoder_.left_out());
+  }
+
+  [[nodiscard]] std::vector<std::string> describe() const {
+    return joined(joined(encoder_.describe(), {fmt::format("muxer: {}", container_.name)}),
+                  tracks_.describe());
+  }
+
+ private:
+  /// A stop ends the wait for a pipe or a network, and the error that this causes is no failure.
+  template <typename Work>
+  void unless_cut_off(const Work& work) {
+    try {
+      work();
+    } catch (const Error&) {
+      is_open_ = false;
+      const bool waits =
+          destination_.kind() == Destination::Kind::pipe || destination_.kind() == Destination::Kind::url;
+      if (!waits || !stop_.stop_requested()) throw;
+    }
+  }
+
+  FrameMemory& memory_;
+  std::stop_token stop_;
+  const AVOutputFormat& container_;
+  Destination destination_;
+  Muxer muxer_;
+  const AVCodec& codec_;
+  VideoEncoder encoder_;
+  OtherTracks tracks_;
+  std::int64_t pictures_ = 0;
+  bool is_open_ = false;
+  bool complete_ = false;
+};
+
+FileSink::FileSink(const OutputSettings& settings, const FileSource& source, bool needs_colour,
+                   FrameMemory& memory, std::stop_token stop)
+    : state_(std::make_unique<State>(settings, source, needs_colour, memory, std::move(stop))) {}
+FileSink::~FileSink() = default;
+
+const ImageType& FileSink::type() const { return state_->type(); }
+void FileSink::open() { state_->open(); }
+Frame FileSink::blank_frame(const Frame& source) const { return state_->blank_frame(source); }
+void FileSink::write(Frame frame) { state_->write(frame); }
+std::filesystem::path FileSink::finish() { return state_->finish(true); }
+std::filesystem::path FileSink::finish_partial() { return state_->finish(false); }
+bool FileSink::complete() const { return state_->complete(); }
+std::vector<std::string> FileSink::left_out() const { return state_->left_out(); }
+std::vector<std::string> FileSink::describe() const { return state_->describe(); }
+
+}  // namespace framefuse::io

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "io/file_source.hpp"
+#include "io/muxer.hpp"
+
+namespace framefuse::io {
+
+/// The form in which pictures reach an encoder.
+struct OutputPicture {
+  ImageType type;                           ///< What the kernels write.
+  AVPixelFormat encoded = AV_PIX_FMT_NONE;  ///< What the encoder takes; the same unless the kernels lack it.
+  AVColorSpace matrix_tag = AVCOL_SPC_UNSPECIFIED;
+  std::vector<SideData> side_data;
+  std::vector<std::string> left_out;
+};
+
+/// Keeps as much of the source's format and colour as the encoder, the container and players allow.
+OutputPicture choose_picture(const OutputSettings& settings, const FileSource& source, bool needs_colour,
+                             const AVCodec& encoder, const Muxer& muxer);
+
+/// Whether the codec's own stream says what its colours mean.
+bool tags_its_colour(const AVCodec& encoder);
+
+}  // namespace framefuse::io

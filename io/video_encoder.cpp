@@ -1,0 +1,244 @@
+#include "io/video_encoder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "framefuse/error.hpp"
+#include "io/encoder_options.hpp"
+#include "io/pixel_format.hpp"
+#include "io/slot_frame.hpp"
+#include "io/video_decoder.hpp"
+
+namespace framefuse::io {
+namespace {
+
+void add_side_data(AVFrame& frame, AVFrameSideDataType type, const std::vector<std::uint8_t>& bytes) {
+  std::ranges::copy(bytes, allocated(av_frame_new_side_data(&frame, type, bytes.size()))->data);
+}
+
+/// Whether the container has only a frame rate, and no time for each frame.
+bool counts_frames(const Muxer& muxer) { return muxer.is("yuv4mpegpipe,mxf,dv,h264,hevc,mpeg2video"); }
+
+AVRational choose_time_base(const AVCodecContext& encoder, const Media& media, const Muxer& muxer) {
+  if (muxer.is("gif")) return {1, 100};
+  if (counts_frames(muxer) || muxer.is("avi,ogg,ogv") || !frame_rates_of(*encoder.codec).empty() ||
+      is_one_of(encoder.codec->name, "dvvideo,dnxhd,libtheora")) {
+    return av_inv_q(encoder.framerate);
+  }
+  constexpr AVRational finest_in_mpeg4{1, 60000};
+  const bool too_fine =
+      encoder.codec_id == AV_CODEC_ID_MPEG4 && media.video.time_base.den > finest_in_mpeg4.den;
+  return too_fine ? finest_in_mpeg4 : media.video.time_base;
+}
+
+}  // namespace
+
+VideoEncoder::VideoEncoder(const AVCodec& codec, OutputPicture picture,
+                           const std::vector<LibraryOption>& options, const Media& media, Muxer& muxer)
+    : picture_(std::move(picture)),
+      media_(media),
+      muxer_(muxer),
+      records_(make_frame()),
+      action_(fmt::format("The {} encoder failed", codec.name)) {
+  for (const SideData& data : picture_.side_data) {
+    const auto kinds = lasting_side_data();
+    const auto kind = std::ranges::find(kinds, data.type, &SideDataKind::of_stream);
+    if (kind != kinds.end()) add_side_data(*records_, kind->of_frame, data.bytes);
+  }
+  open(codec, options);
+  add_stream();
+  if (picture_.encoded == AV_PIX_FMT_PAL8) palette_.emplace(context_->width, context_->height);
+}
+
+void VideoEncoder::configure(const AVCodec& codec, int width, int height) {
+  context_.reset(make_codec(&codec).release());
+  AVCodecContext& encoder = *context_;
+  encoder.width = width;
+  encoder.height = height;
+  encoder.pix_fmt = picture_.encoded;
+  encoder.sample_aspect_ratio = media_.pixel_aspect;
+  encoder.colorspace = picture_.matrix_tag;
+  encoder.color_range = type().colour.full_range ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
+  encoder.color_primaries = media_.primaries;
+  encoder.color_trc = media_.transfer;
+  if (type().format->chroma_shift_x > 0)
+    encoder.chroma_sample_location = libav_position(type().colour.chroma_position);
+  encoder.thread_count = 0;
+
+  encoder.framerate = media_.frame_rate;
+  if (std::vector<AVRational> rates = frame_rates_of(codec); !rates.empty()) {
+    rates.push_back({0, 0});
+    encoder.framerate = rates.at(av_find_nearest_q_idx(media_.frame_rate, rates.data()));
+  }
+  encoder.time_base = choose_time_base(encoder, media_, muxer_);
+
+  encoder.field_order = AV_FIELD_PROGRESSIVE;
+  if (media_.scan != Scan::progressive) {
+    // QuickTime and Matroska name the order of interleaved fields by the second pair of values.
+    encoder.field_order = media_.scan == Scan::top_first ? AV_FIELD_TB : AV_FIELD_BT;
+    if (is_one_of(avcodec_get_name(codec.id), "h264,mpeg2video,mpeg4,prores,dnxhd")) {
+      encoder.flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
+    }
+  }
+  for (const AVFrameSideData* data : std::span(records_->side_data, records_->nb_side_data)) {
+    io::add_side_data(encoder, *data);
+  }
+  muxer_.prepare(encoder);
+}
+
+void VideoEncoder::open(const AVCodec& codec, const std::vector<LibraryOption>& options) {
+  // No encoder says which sizes it takes. Interlaced 4:2:0 needs a multiple of four rows.
+  const int width = type().width;
+  const int height = type().height;
+  std::vector<std::pair<int, int>> sizes{{width, height},
+                                         {FFALIGN(width, 2), height},
+                                         {FFALIGN(width, 2), FFALIGN(height, 2)},
+                                         {FFALIGN(width, 2), FFALIGN(height, 4)}};
+  sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
+  std::string failure;
+  for (const auto& [padded_width, padded_height] : sizes) {
+    configure(codec, padded_width, padded_height);
+    option_text_ = set_encoder_options(*context_, options, picture_.side_data);
+    take_complaints();
+    const int result = avcodec_open2(context_.get(), &codec, nullptr);
+    if (result >= 0) {
+      refuse_ignored_options(take_complaints(), options);
+      return;
+    }
+    if (result == AVERROR(ENOMEM)) check(result, action_);
+    failure = error_text(result);
+  }
+  throw ConfigError(fmt::format("The {} encoder does not start for {}x{} {}{}{}: {}.", codec.name, width,
+                                height, av_get_pix_fmt_name(picture_.encoded),
+                                option_text_.empty() ? "" : " with", option_text_, failure));
+}
+
+void VideoEncoder::add_stream() {
+  stream_ = &muxer_.add_stream(media_.video, *context_);
+  stream_->avg_frame_rate = context_->framerate;
+  stream_->sample_aspect_ratio = context_->sample_aspect_ratio;
+  for (const SideData& data : picture_.side_data) io::add_side_data(*stream_, data);
+  if (!muxer_.is_quicktime_family()) return;
+  // Apple's players take HEVC only under this tag.
+  if (context_->codec_id == AV_CODEC_ID_HEVC) stream_->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
+  const bool has_profile = av_frame_get_side_data(records_.get(), AV_FRAME_DATA_ICC_PROFILE) != nullptr;
+  if (has_profile || !tags_its_colour(*context_->codec)) {
+    check(av_opt_set(muxer_.context().priv_data, "movflags",
+                     has_profile ? "+write_colr+prefer_icc" : "+write_colr", 0),
+          action_);
+  }
+}
+
+ImageType VideoEncoder::padded_type() const {
+  return {context_->width, context_->height, type().format, type().colour};
+}
+
+std::optional<std::int64_t> VideoEncoder::place_in_time(const Baggage& baggage) {
+  std::int64_t pts = av_rescale_q(baggage.pts, media_.video.time_base, context_->time_base);
+  if (last_pts_) {
+    // Players slow a GIF down to 10 pictures a second where it asks for more than 50.
+    if (muxer_.is("gif") && pts < *last_pts_ + 2) {
+      ++dropped_;
+      return std::nullopt;
+    }
+    moved_ = moved_ || pts <= *last_pts_ || (counts_frames(muxer_) && pts > *last_pts_ + 1);
+    pts = std::max(pts, *last_pts_ + 1);
+  }
+  last_pts_ = pts;
+  return pts;
+}
+
+FramePtr VideoEncoder::encodable(const Frame& frame, bool has_margin) {
+  const ImageType padded = padded_type();
+  FramePtr picture = wrap(frame);
+  if (padded != type()) {
+    Image image = frame.image.value();
+    if (!has_margin) {
+      FramePtr copy = make_heap_frame(libav_format(*padded.format), padded.width, padded.height);
+      check(av_frame_copy(copy.get(), picture.get()), action_);
+      picture = std::move(copy);
+      image.planes = planes_of(*picture);
+    }
+    repeat_edges(image, padded.width, padded.height);
+    picture->width = padded.width;
+    picture->height = padded.height;
+  }
+  if (palette_) return palette_->map(*picture);
+  if (kernel_format(picture_.encoded) != nullptr) {
+    picture->format = picture_.encoded;  // May be the yuvj name.
+    return picture;
+  }
+  FramePtr converted = make_heap_frame(picture_.encoded, padded.width, padded.height);
+  scaler_.convert(*picture, padded.colour, *converted, padded.colour);
+  return converted;
+}
+
+void VideoEncoder::label(AVFrame& frame, const Baggage& baggage) const {
+  check(av_frame_copy_props(&frame, records_.get()), action_);
+  frame.sample_aspect_ratio = context_->sample_aspect_ratio;
+  frame.colorspace = context_->colorspace;
+  frame.color_range = context_->color_range;
+  frame.color_primaries = context_->color_primaries;
+  frame.color_trc = context_->color_trc;
+  frame.chroma_location = context_->chroma_sample_location;
+  frame.quality = context_->global_quality;
+  // An encoder that codes every picture as fields needs their order on every picture.
+  set_scan(frame, baggage.scan == Scan::progressive ? media_.scan : baggage.scan);
+  if (!baggage.captions.empty()) add_side_data(frame, AV_FRAME_DATA_A53_CC, baggage.captions);
+}
+
+void VideoEncoder::write(const Frame& frame, const Baggage& baggage, bool has_margin) {
+  const std::optional<std::int64_t> pts = place_in_time(baggage);
+  if (!pts) return;
+  const FramePtr picture = encodable(frame, has_margin);
+  label(*picture, baggage);
+  picture->pts = *pts;
+  set_duration(*picture, std::max<std::int64_t>(
+                             1, av_rescale_q(baggage.duration, media_.video.time_base, context_->time_base)));
+  durations_[*pts] = duration_of(*picture);
+  check(avcodec_send_frame(context_.get(), picture.get()), action_);
+  while (write_packet()) {
+  }
+}
+
+bool VideoEncoder::write_packet() {
+  if (!received(avcodec_receive_packet(context_.get(), packet_.get()), action_)) return false;
+  if (const auto duration = durations_.extract(packet_->pts)) packet_->duration = duration.mapped();
+  muxer_.write(*packet_, *stream_, context_->time_base);
+  ++packets_;
+  return true;
+}
+
+bool VideoEncoder::drain(const std::function<bool()>& give_up) {
+  if (!std::exchange(draining_, true)) check(avcodec_send_frame(context_.get(), nullptr), action_);
+  while (!give_up()) {
+    if (!write_packet()) return true;
+  }
+  return false;
+}
+
+std::vector<std::string> VideoEncoder::left_out() const {
+  std::vector<std::string> lost = picture_.left_out;
+  if (dropped_ > 0) lost.push_back(fmt::format("{} frames: a GIF plays at most 50 a second", dropped_));
+  if (moved_) lost.emplace_back("the exact times of some frames: this output has a constant frame rate");
+  return lost;
+}
+
+std::vector<std::string> VideoEncoder::describe() const {
+  const char* encoded = av_get_pix_fmt_name(picture_.encoded);
+  std::vector<std::string> lines;
+  if (padded_type() != type()) {
+    lines.push_back(fmt::format("padding: to {}x{} for the encoder, by repeating the edge", context_->width,
+                                context_->height));
+  }
+  if (kernel_format(picture_.encoded) == nullptr) {
+    lines.push_back(fmt::format("host conversion: {} to {} by {}", type().format->name, encoded,
+                                palette_ ? "a palette for each frame" : "libswscale"));
+  }
+  lines.push_back(fmt::format("encoder: {}, {}{}", describe_codec(*context_), encoded, option_text_));
+  return lines;
+}
+
+}  // namespace framefuse::io
