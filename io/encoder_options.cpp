@@ -37,7 +37,6 @@ constexpr std::array defaults{
     Defaults{"mjpeg,mpeg1video,mpeg2video,mpeg4,msmpeg4,msmpeg4v2,wmv1,wmv2,flv,h263p,libxvid", "q=2", ""},
     Defaults{"libtheora", "q=8", ""},
     Defaults{"libwebp,libwebp_anim", "quality=92", ""},
-    Defaults{"ffv1", "", "level=3"},
 };
 
 void add_option_names(const AVClass* of, int flags, std::vector<std::string>& names) {
