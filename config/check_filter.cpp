@@ -25,7 +25,7 @@ void declare_parameters(FilterSpec& filter, const Section& section, const std::v
   const Entry* code = section.find("code");
   const Place& place = code != nullptr ? code->place : section.place;
   try {
-    filter.type->declare(filter, {place.source, std::max(place.line, 1)});
+    filter.type->declare(filter, {place.source, place.line});
   } catch (const ConfigError&) {
     const bool nothing_given =
         std::none_of(filter.type->parameters.begin(), filter.type->parameters.end(),

@@ -37,11 +37,15 @@ struct FilterSpec {
   }
 };
 
-/// Where a value was typed: a file and its line, or a flag such as "-f" and line 1.
+/// Where a value was typed: a file and its line, or a flag such as "-f" and line 0.
 struct Origin {
   std::string file;
-  int line = 1;
+  int line = 0;
 };
+
+inline std::string to_string(const Origin& origin) {
+  return origin.line > 0 ? origin.file + ':' + std::to_string(origin.line) : origin.file;
+}
 
 struct FilterType {
   std::string name;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "framefuse/error.hpp"
+
 namespace framefuse {
 namespace {
 
@@ -70,9 +72,7 @@ std::vector<PixelFormat> make_formats() {
 
 }  // namespace
 
-int PixelFormat::plane_count() const {
-  return std::ranges::max(components, {}, &Component::plane).plane + 1;
-}
+int PixelFormat::plane_count() const { return std::ranges::max(components, {}, &Component::plane).plane + 1; }
 
 std::size_t PixelFormat::row_bytes(int plane, int width) const {
   std::size_t bytes = 0;
@@ -98,6 +98,14 @@ const PixelFormat* find_pixel_format(std::string_view name) {
   const auto formats = pixel_formats();
   const auto found = std::ranges::find(formats, name, &PixelFormat::name);
   return found == formats.end() ? nullptr : &*found;
+}
+
+void check_image_type(const ImageType& type) {
+  if (type.format == nullptr) throw Error("an image has no pixel format");
+  if (std::min(type.width, type.height) < 1 || std::max(type.width, type.height) > max_image_side) {
+    throw Error(fmt::format("a picture of {0}x{1} is outside the limits of 1x1 to {2}x{2}", type.width,
+                            type.height, max_image_side));
+  }
 }
 
 std::string to_string(const ImageType& type) {

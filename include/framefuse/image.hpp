@@ -65,6 +65,9 @@ struct ImageType {
   bool operator==(const ImageType&) const = default;
 };
 
+/// Throws Error for a type with no format, or a side outside 1 to `max_image_side`.
+void check_image_type(const ImageType& type);
+
 /// For example "1920x1080 yuv420p bt709 limited".
 std::string to_string(const ImageType& type);
 
@@ -73,11 +76,17 @@ struct Plane {
   std::ptrdiff_t pitch = 0;  ///< Bytes from a row to the one below; may be negative.
 };
 
+enum class Memory {
+  host,
+  device,  ///< What a GPU can address: its own memory, managed memory or pinned host memory.
+};
+
 /// A view of pixels that someone else owns.
 struct Image {
   ImageType type;
   std::array<Plane, 4> planes{};
   bool interlaced = false;  ///< Filters then treat the two fields apart.
+  Memory memory = Memory::host;
 };
 
 }  // namespace framefuse

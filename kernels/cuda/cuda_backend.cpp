@@ -1,0 +1,239 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+
+#include "framefuse/error.hpp"
+#include "kernels/backend.hpp"
+#include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/module.hpp"
+#include "kernels/cuda/nvrtc.hpp"
+#include "kernels/cuda/runtime.hpp"
+#include "kernels/parallel_map.hpp"
+
+namespace framefuse {
+namespace {
+
+constexpr int oldest_architecture = 75;  // Turing.
+
+struct Gpu {
+  int device = 0;
+  std::string name;
+  int architecture = 0;
+  int multiprocessors = 0;
+  std::size_t memory = 0;
+};
+
+int count_gpus() {
+  int count = 0;
+  const cudaError_t result = cudaGetDeviceCount(&count);
+  if (result == cudaErrorInsufficientDriver) {
+    int driver = 0;
+    cuda::check(cudaDriverGetVersion(&driver), "ask the driver's version");
+    if (driver == 0) throw Error("no NVIDIA driver is installed");
+    throw Error(fmt::format("the NVIDIA driver is for CUDA {}.{}, and this build needs {}", driver / 1000,
+                            driver % 1000 / 10, CUDART_VERSION / 1000));
+  }
+  cuda::check(result, "start CUDA");
+  return count;
+}
+
+Gpu find_gpu(int device) {
+  const int count = count_gpus();
+  if (device >= count)
+    throw Error(fmt::format("there is no GPU {}: they are numbered 0 to {}", device, count - 1));
+  cudaDeviceProp properties{};
+  cuda::check(cudaGetDeviceProperties(&properties, device), "ask the GPU's properties");
+  return {device, properties.name, 10 * properties.major + properties.minor, properties.multiProcessorCount,
+          properties.totalGlobalMem};
+}
+
+bool rows_are_aligned(const Accesses& accesses, const std::array<View, 4>& views) {
+  std::uintptr_t bits = 0;
+  for (int channel = 0; channel < 4; ++channel) {
+    if (!accesses[channel].used()) continue;
+    bits |= reinterpret_cast<std::uintptr_t>(views[channel].data - accesses[channel].layout.offset);
+    bits |= static_cast<std::uintptr_t>(views[channel].row_stride);
+  }
+  return bits % 16 == 0;
+}
+
+/// One pass with its module and its arguments, of which only the addresses change from frame to frame.
+class Launch {
+ public:
+  Launch(const Pass& pass, PassSource source, const std::string& code, const Gpu& gpu, Backend& backend)
+      : pass_(pass), source_(std::move(source)), module_(code) {
+    std::ranges::copy(source_.values, arguments_.values);
+    for (std::size_t index = 0; index < pass.sweeps.size(); ++index) {
+      SweepArguments& sweep = arguments_.sweeps[index];
+      describe(pass.sweeps[index], sweep, gpu, backend);
+      block_columns_ = std::max(block_columns_, sweep.block_columns);
+      block_rows_ += sweep.block_rows;
+    }
+  }
+
+  void run(const Bindings& bindings, CUstream stream) {
+    arguments_.frame = bindings.frame;
+    for (std::size_t index = 0; index < pass_.sweeps.size(); ++index) {
+      const Sweep& sweep = pass_.sweeps[index];
+      SweepArguments& arguments = arguments_.sweeps[index];
+      const auto loads = bindings.views(sweep.loads);
+      const auto stores = bindings.views(sweep.stores);
+      std::ranges::copy(loads, arguments.loads);
+      std::ranges::copy(stores, arguments.stores);
+      arguments.loads_aligned = rows_are_aligned(sweep.loads, loads);
+      arguments.stores_aligned = rows_are_aligned(sweep.stores, stores);
+      if (const auto* histogram = std::get_if<Histogram>(&sweep.core)) {
+        arguments.counts = bindings.storage<unsigned>(histogram->counts);
+        arguments.table = bindings.storage<float>(histogram->table);
+      }
+    }
+    std::ranges::transform(source_.tables, arguments_.tables,
+                           [&](int table) { return bindings.storage<float>(table); });
+    Picture* pictures = arguments_.pictures;
+    for (const KernelCall* call : source_.calls) {
+      bindings.bind(*call, pictures);
+      pictures += call->pictures.size();
+    }
+    module_.launch(block_columns_, block_rows_, shared_bytes_, &arguments_, stream);
+  }
+
+ private:
+  template <class T>
+  const T* upload(const std::vector<T>& values, Backend& backend) {
+    return reinterpret_cast<const T*>(
+        tables_.emplace_back(backend.allocate(values.size() * sizeof(T), values.data())).get());
+  }
+
+  void describe(const Sweep& sweep, SweepArguments& arguments, const Gpu& gpu, Backend& backend) {
+    const PatchShape shape = patch_shape(sweep);
+    const auto* convolution = std::get_if<Convolution>(&sweep.core);
+    const Size block = convolution != nullptr ? Size{tile_width, tile_height}
+                                              : Size{shape.columns * shape.threads_across,
+                                                     shape.rows * block_threads / shape.threads_across};
+    arguments.width = sweep.size.width;
+    arguments.height = sweep.size.height;
+    arguments.block_columns = divide_up(sweep.size.width, block.width);
+    arguments.block_rows = divide_up(sweep.size.height, block.height);
+    if (convolution != nullptr) {
+      arguments.radius_x = static_cast<int>(convolution->horizontal.size()) - 1;
+      arguments.radius_y = static_cast<int>(convolution->vertical.size()) - 1;
+      std::ranges::copy(convolution->horizontal, arguments.weights_x);
+      std::ranges::copy(convolution->vertical, arguments.weights_y);
+      shared_bytes_ = std::max(shared_bytes_, 4 * tile_pitch * (tile_height + 2 * arguments.radius_y));
+    } else if (const auto* resampling = std::get_if<Resampling>(&sweep.core)) {
+      arguments.taps = resampling->taps;
+      arguments.first = upload(resampling->first, backend);
+      arguments.weights = upload(resampling->weights, backend);
+    } else if (const auto* histogram = std::get_if<Histogram>(&sweep.core)) {
+      arguments.bins = histogram->bins;
+      // Each block adds all its bins to the total, so a few blocks take many rows each, equally many.
+      const int rounds = divide_up(arguments.block_rows * arguments.block_columns, 4 * gpu.multiprocessors);
+      arguments.block_rows = divide_up(arguments.block_rows, rounds);
+      if (histogram->bins <= max_shared_bins) shared_bytes_ = 4 * histogram->bins;
+    }
+  }
+
+  const Pass& pass_;
+  PassSource source_;
+  cuda::Module module_;
+  PassArguments<max_pass_values> arguments_;
+  static_assert(sizeof arguments_ <= 4096, "CUDA's limit on a kernel's parameters");
+  std::vector<std::shared_ptr<char>> tables_;
+  int block_columns_ = 0;
+  int block_rows_ = 0;
+  int shared_bytes_ = 0;
+};
+
+class CudaProgram : public Program {
+ public:
+  CudaProgram(const Plan& plan, const Gpu& gpu, Backend& backend) : device_(gpu.device) {
+    std::vector<PassSource> sources;
+    std::ranges::transform(plan.passes, std::back_inserter(sources), write_pass);
+    const auto codes = map_in_parallel(
+        sources, [&](const PassSource& source) { return compile_pass(source, gpu.architecture); });
+    const cuda::DeviceScope scope(device_);
+    for (std::size_t index = 0; index < sources.size(); ++index) {
+      launches_.push_back(std::make_unique<Launch>(plan.passes[index], std::move(sources[index]),
+                                                   codes[index], gpu, backend));
+    }
+  }
+
+  ~CudaProgram() override {
+    try {
+      const cuda::DeviceScope scope(device_);
+      if (has_run_) cuda::log_failure(cudaDeviceSynchronize(), "wait for the GPU");
+      launches_.clear();
+    } catch (const Error&) {  // The device is gone, and its modules with it.
+    }
+  }
+
+  void run(const Bindings& bindings, CUstream_st* stream) override {
+    const cuda::DeviceScope scope(device_);
+    has_run_ = true;
+    for (const auto& launch : launches_) launch->run(bindings, stream);
+  }
+
+ private:
+  int device_;
+  bool has_run_ = false;
+  std::vector<std::unique_ptr<Launch>> launches_;
+};
+
+class CudaBackend : public Backend {
+ public:
+  explicit CudaBackend(int device) : gpu_(find_gpu(device)) {
+    if (gpu_.architecture < oldest_architecture) throw Error(gpu_.name + " is older than Turing");
+    auto nvrtc = std::async(std::launch::async, load_nvrtc);
+    const cuda::DeviceScope scope(device);
+    stream_ = cuda::make_stream();  // Also creates the context.
+    nvrtc.get();
+  }
+
+  [[nodiscard]] std::string description() const override { return gpu_.name; }
+
+  std::shared_ptr<char> allocate(std::size_t bytes, const void* contents) override {
+    const cuda::DeviceScope scope(gpu_.device);
+    void* address = nullptr;
+    bytes = std::max<std::size_t>(bytes, 1);
+    cuda::check(cudaMalloc(&address, bytes), fmt::format("get {} MiB of GPU memory", (bytes >> 20) + 1));
+    std::shared_ptr<char> memory(static_cast<char*>(address),
+                                 [](char* start) { cuda::log_failure(cudaFree(start), "free GPU memory"); });
+    cuda::check(contents != nullptr
+                    ? cudaMemcpyAsync(address, contents, bytes, cudaMemcpyHostToDevice, stream_.get())
+                    : cudaMemsetAsync(address, 0, bytes, stream_.get()),
+                "fill GPU memory");
+    cuda::check(cudaStreamSynchronize(stream_.get()), "fill GPU memory");
+    return memory;
+  }
+
+  std::unique_ptr<Program> compile(const Plan& plan) override {
+    return std::make_unique<CudaProgram>(plan, gpu_, *this);
+  }
+
+ private:
+  Gpu gpu_;
+  cuda::Stream stream_;
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> make_cuda_backend(int device) { return std::make_shared<CudaBackend>(device); }
+
+std::vector<std::string> describe_gpus() {
+  std::vector<std::string> lines;
+  try {
+    for (int device = 0; device < count_gpus(); ++device) {
+      const Gpu gpu = find_gpu(device);
+      lines.push_back(fmt::format("{}: {}, compute capability {:.1f}, {} MiB{}", device, gpu.name,
+                                  gpu.architecture / 10.0, gpu.memory >> 20,
+                                  gpu.architecture < oldest_architecture ? " (too old)" : ""));
+    }
+    load_nvrtc();
+  } catch (const Error& error) {
+    lines.push_back(fmt::format("none usable: {}", error.what()));
+  }
+  return lines;
+}
+
+}  // namespace framefuse

@@ -1,0 +1,74 @@
+#include "kernels/cuda/module.hpp"
+
+#include <atomic>
+
+#include "kernels/backend.hpp"
+#include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/runtime.hpp"
+#include "kernels/cuda/shared_library.hpp"
+
+namespace framefuse::cuda {
+namespace {
+
+struct Driver {
+  SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
+  FRAMEFUSE_IMPORT(cuLaunchKernel);
+  FRAMEFUSE_IMPORT(cuModuleGetFunction);
+  FRAMEFUSE_IMPORT(cuModuleLoadData);
+  FRAMEFUSE_IMPORT(cuModuleUnload);
+  FRAMEFUSE_IMPORT(cuPointerGetAttributes);
+};
+
+const Driver& driver() {
+  static const Driver instance;
+  return instance;
+}
+
+/// The driver and the runtime number their errors alike.
+cudaError_t as_runtime_error(CUresult result) { return static_cast<cudaError_t>(result); }
+
+bool driver_is_loaded() {
+  static std::atomic<bool> loaded;
+  if (!loaded && ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr) loaded = true;
+  return loaded;
+}
+
+}  // namespace
+
+Module::Module(const std::string& code) {
+  check(as_runtime_error(driver().cuModuleLoadData(&module_, code.c_str())), "load a compiled pass");
+  const CUresult found = driver().cuModuleGetFunction(&function_, module_, "pass");
+  if (found != CUDA_SUCCESS) log_failure(as_runtime_error(driver().cuModuleUnload(module_)), "unload a pass");
+  check(as_runtime_error(found), "load a compiled pass");
+}
+
+Module::~Module() { log_failure(as_runtime_error(driver().cuModuleUnload(module_)), "unload a pass"); }
+
+void Module::launch(int block_columns, int block_rows, int shared_bytes, void* arguments,
+                    CUstream stream) const {
+  check(as_runtime_error(driver().cuLaunchKernel(function_, block_columns, block_rows, 1, block_threads, 1, 1,
+                                                 shared_bytes, stream, &arguments, nullptr)),
+        "launch a pass");
+}
+
+}  // namespace framefuse::cuda
+
+std::optional<framefuse::GpuAllocation> framefuse::find_gpu_allocation(const void* address) {
+  if (!cuda::driver_is_loaded()) return std::nullopt;
+  unsigned type = 0;
+  unsigned managed = 0;
+  int device = 0;
+  const char* begin = nullptr;
+  std::size_t size = 0;
+  std::array questions{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                       CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                       CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  std::array<void*, 5> answers{&type, &managed, &device, &begin, &size};
+  // An unknown address succeeds, with every answer zero.
+  const CUresult result = cuda::driver().cuPointerGetAttributes(
+      questions.size(), questions.data(), answers.data(), reinterpret_cast<CUdeviceptr>(address));
+  if (result == CUDA_ERROR_NOT_INITIALIZED) return std::nullopt;
+  cuda::check(cuda::as_runtime_error(result), "look up an address");
+  if (type == 0) return std::nullopt;
+  return GpuAllocation{device, begin, begin + size, type == CU_MEMORYTYPE_HOST || managed != 0};
+}

@@ -1,0 +1,52 @@
+#include "kernels/cuda/runtime.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "framefuse/error.hpp"
+
+namespace framefuse::cuda {
+
+void check(cudaError_t result, std::string_view action) {
+  if (result == cudaSuccess) return;
+  static_cast<void>(cudaGetLastError());  // The error is reported here, so it must not linger.
+  const bool fault = result == cudaErrorIllegalAddress || result == cudaErrorLaunchTimeout ||
+                     (result >= cudaErrorHardwareStackError && result <= cudaErrorLaunchFailure);
+  if (fault) throw Error(fmt::format("the GPU faulted: {}", cudaGetErrorString(result)));
+  throw Error(fmt::format("cannot {}: {}", action, cudaGetErrorString(result)));
+}
+
+void log_failure(cudaError_t result, std::string_view action) noexcept {
+  if (result != cudaSuccess && result != cudaErrorCudartUnloading) {
+    spdlog::debug("cannot {}: {}", action, cudaGetErrorString(result));
+  }
+}
+
+DeviceScope::DeviceScope(int device) : device_(device) {
+  check(cudaGetDevice(&previous_), "use the GPU");
+  check(cudaSetDevice(device), "use the GPU");
+}
+
+DeviceScope::~DeviceScope() {
+  if (previous_ != device_) log_failure(cudaSetDevice(previous_), "return to the last GPU");
+}
+
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a CUDA stream");
+  return Stream(stream);
+}
+
+Event make_event(unsigned flags) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, flags), "create a CUDA event");
+  return Event(event);
+}
+
+double seconds_between(const Event& start, const Event& end) {
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start.get(), end.get()), "time the GPU");
+  return milliseconds / 1000.0;
+}
+
+}  // namespace framefuse::cuda

@@ -1,0 +1,43 @@
+// Checked, owning forms of the CUDA runtime's objects.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <string_view>
+
+namespace framefuse::cuda {
+
+/// Throws Error: "cannot ACTION: cause", or for a fault of earlier GPU work, that fault.
+void check(cudaError_t result, std::string_view action);
+
+/// For a result that a destructor gets and cannot throw.
+void log_failure(cudaError_t result, std::string_view action) noexcept;
+
+/// Makes a device current on this thread, and on leaving, the one that was.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int device);
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  int device_;
+  int previous_ = 0;
+};
+
+struct Release {
+  void operator()(cudaStream_t stream) const { log_failure(cudaStreamDestroy(stream), "destroy a stream"); }
+  void operator()(cudaEvent_t event) const { log_failure(cudaEventDestroy(event), "destroy an event"); }
+};
+using Stream = std::unique_ptr<CUstream_st, Release>;
+using Event = std::unique_ptr<CUevent_st, Release>;
+
+/// One that does not wait for the default stream.
+Stream make_stream();
+Event make_event(unsigned flags = cudaEventDefault);
+
+double seconds_between(const Event& start, const Event& end);
+
+}  // namespace framefuse::cuda

@@ -1,0 +1,88 @@
+// What a pass is given. NVRTC and the compiler of users' kernels read this too: no standard headers.
+#pragma once
+
+namespace framefuse {
+
+/// A set of the channels 0 to 3, which hold Y U V A or R G B A.
+using ChannelSet = unsigned;
+inline constexpr ChannelSet luma_channel = 0b0001;
+inline constexpr ChannelSet chroma_channels = 0b0110;
+inline constexpr ChannelSet colour_channels = 0b0111;
+inline constexpr ChannelSet alpha_channel = 0b1000;
+inline constexpr ChannelSet all_channels = 0b1111;
+
+constexpr bool contains(ChannelSet set, int channel) { return ((set >> channel) & 1U) != 0; }
+
+/// How one channel is stored. Loads give, and stores take, the code value over `maximum`.
+struct Layout {
+  int bytes = 0;  ///< 1 or 2 for integers, 4 for float; 0 where the channel is not loaded or stored.
+  int plane = 0;  ///< Channels with the same number are interleaved.
+  int offset = 0;
+  int step = 0;
+  int maximum = 1;
+  int shift = 0;
+  int shift_x = 0;  ///< 1 where a sample covers two columns of the sweep. Stores average.
+  int shift_y = 0;
+  bool smooth_x = false;  ///< Loads interpolate between such samples instead of repeating them.
+  bool smooth_y = false;
+  bool strided = false;  ///< Mirrored or transposed: neighbours are not `step` bytes apart.
+};
+
+/// One channel's samples, upright.
+struct View {
+  char* data = nullptr;
+  long long column_stride = 0;
+  long long row_stride = 0;
+  int width = 0;
+  int height = 0;
+};
+
+/// R G B A as four float planes, one after the other.
+struct Picture {
+  const float* data = nullptr;
+  int width = 0;
+  int height = 0;
+  int pitch = 0;  ///< In floats.
+};
+
+struct FrameInfo {
+  int width = 0;  ///< Of the whole upright picture, also while one field is filtered.
+  int height = 0;
+  int row_step = 1;  ///< Row y of a sweep is row y * row_step + first_row of the picture.
+  int first_row = 0;
+  int number = 0;
+  float time = 0;
+  float chroma_phase_x = 0;  ///< A chroma sample's distance from the first luma sample that it covers.
+  float chroma_phase_y = 0;
+};
+
+/// What one operation reads besides its pixel.
+struct Arguments {
+  const float* values = nullptr;
+  const float* table = nullptr;
+  const Picture* pictures = nullptr;
+};
+
+/// Columns x to x + count of row y on the CPU. The arrays are padded to whole vectors.
+struct Strip {
+  float* channels[4] = {};
+  int x = 0;
+  int y = 0;
+  int count = 0;
+  const FrameInfo* frame = nullptr;
+};
+
+using StripFunction = void (*)(const Strip& strip, const Arguments& arguments);
+
+/// The per-pixel operations of one filter.
+template <class... Op>
+struct OpList {};
+
+inline constexpr int max_convolution_radius = 16;
+
+/// What the operations of one pass may take together; the planner splits longer runs.
+inline constexpr int max_pass_values = 576;
+inline constexpr int max_pass_tables = 32;
+inline constexpr int max_pass_pictures = 16;
+
+}  // namespace framefuse
