@@ -20,15 +20,15 @@ struct Progress {
 
 /// Time that a stage spent working, not waiting for another stage.
 struct StageTime {
-  std::string name;  ///< decode, upload, filter, download or encode.
+  std::string name;  ///< start-up, decode, upload, filter, download or encode.
   double seconds = 0;
 };
 
 struct Report {
   std::string backend;  ///< "cuda" or "cpu".
   std::string backend_reason;
-  std::string input;   ///< The pictures as decoded, such as "1920x1080 yuv420p bt709 limited".
-  std::string output;  ///< The pictures as encoded.
+  std::string input;              ///< The pictures as decoded, such as "1920x1080 yuv420p bt709 limited".
+  std::string output;             ///< The pictures as encoded.
   std::filesystem::path written;  ///< The output, or the partial file of an interrupted job; may be empty.
   std::int64_t frames = 0;
   double seconds = 0;

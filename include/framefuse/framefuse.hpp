@@ -1,0 +1,9 @@
+#pragma once
+
+#include "framefuse/chain.hpp"
+#include "framefuse/config.hpp"
+#include "framefuse/error.hpp"
+#include "framefuse/image.hpp"
+#include "framefuse/job.hpp"
+#include "framefuse/stream.hpp"
+#include "framefuse/wrap.hpp"

@@ -1,0 +1,38 @@
+#include "pipeline/chosen_backend.hpp"
+
+#include <fmt/format.h>
+
+#include "framefuse/error.hpp"
+#include "pipeline/trace.hpp"
+
+namespace framefuse {
+
+std::string ChosenBackend::description() const {
+  return fmt::format("{} ({}): {}", name(), backend->description(), reason);
+}
+
+std::unique_ptr<Carrier> ChosenBackend::make_carrier([[maybe_unused]] int lanes) const {
+#ifdef FRAMEFUSE_WITH_CUDA
+  if (gpu) return make_cuda_carrier(backend, *gpu, lanes);
+#endif
+  return make_cpu_carrier();
+}
+
+ChosenBackend choose_backend(const PipelineSettings& settings, const std::string& reason_for_cpu) {
+  const TraceRange range("start the back end");
+  const auto cpu = [&](std::string reason) {
+    return ChosenBackend{make_cpu_backend(settings.threads), std::nullopt, std::move(reason)};
+  };
+  const bool automatic = settings.backend == BackendChoice::automatic;
+  if (settings.backend == BackendChoice::cpu) return cpu("as configured");
+  if (automatic && !reason_for_cpu.empty()) return cpu(reason_for_cpu);
+  try {
+    return {make_cuda_backend(settings.device), settings.device,
+            automatic ? "a usable GPU was found" : "as configured"};
+  } catch (const Error& error) {
+    if (automatic) return cpu(error.what());
+    throw Error(fmt::format("the cuda back end cannot be used: {}", error.what()));
+  }
+}
+
+}  // namespace framefuse

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "config/job_settings.hpp"
+#include "pipeline/carrier.hpp"
+
+namespace framefuse {
+
+struct ChosenBackend {
+  std::shared_ptr<Backend> backend;
+  std::optional<int> gpu;  ///< The CUDA device; absent for the CPU.
+  std::string reason;
+
+  [[nodiscard]] const char* name() const { return gpu ? "cuda" : "cpu"; }
+  /// Such as "cpu (AVX2, 8 threads): no NVIDIA driver is installed".
+  [[nodiscard]] std::string description() const;
+  [[nodiscard]] std::unique_ptr<Carrier> make_carrier(int lanes) const;
+};
+
+/// Starts the back end that `settings` ask for, which for CUDA takes a while. With auto, a `reason_for_cpu`
+/// that is not empty decides. Throws Error where CUDA is demanded and cannot be used.
+ChosenBackend choose_backend(const PipelineSettings& settings, const std::string& reason_for_cpu = {});
+
+}  // namespace framefuse

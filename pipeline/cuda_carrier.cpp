@@ -1,0 +1,162 @@
+#include <fmt/format.h>
+
+#include "kernels/cuda/runtime.hpp"
+#include "pipeline/carrier.hpp"
+#include "pipeline/ring.hpp"
+#include "pipeline/trace.hpp"
+
+namespace framefuse {
+namespace {
+
+enum Stage { upload, filter, download };
+constexpr std::array stage_names{"upload", "filter", "download"};
+
+/// Timing events leave gaps between copies, so only some frames are timed, and stand for the rest.
+constexpr int timing_interval = 16;
+
+std::shared_ptr<void> pin(void* start, std::size_t bytes) {
+  cuda::check(cudaHostRegister(start, bytes, cudaHostRegisterPortable),
+              fmt::format("pin {} MiB more of host memory", (bytes >> 20) + 1));
+  return {start, [](void* pinned) { cuda::log_failure(cudaHostUnregister(pinned), "unpin memory"); }};
+}
+
+/// A copy on the GPU of a frame's whole span, so that a transfer is one call.
+class Mirror {
+ public:
+  Image reflect(const Image& host, Backend& backend) {
+    host_ = span_of(host);
+    // Keeping the offset from a 256-byte boundary keeps every row's alignment.
+    const std::size_t offset = reinterpret_cast<std::uintptr_t>(host_.data()) % 256;
+    if (offset + host_.size() > capacity_) {
+      memory_ = backend.allocate(offset + host_.size(), nullptr);
+      capacity_ = offset + host_.size();
+    }
+    device_ = memory_.get() + offset;
+    Image image = host;
+    for (int plane = 0; plane < host.type.format->plane_count(); ++plane) {
+      image.planes[plane].data = device_ + (static_cast<std::byte*>(host.planes[plane].data) - host_.data());
+    }
+    return image;
+  }
+
+  void upload(cudaStream_t stream) const {
+    cuda::check(cudaMemcpyAsync(device_, host_.data(), host_.size(), cudaMemcpyHostToDevice, stream),
+                "upload a frame");
+  }
+  void download(cudaStream_t stream) const {
+    cuda::check(cudaMemcpyAsync(host_.data(), device_, host_.size(), cudaMemcpyDeviceToHost, stream),
+                "download a frame");
+  }
+
+ private:
+  std::span<std::byte> host_;
+  std::shared_ptr<char> memory_;
+  std::size_t capacity_ = 0;
+  char* device_ = nullptr;
+};
+
+struct Lane {
+  Mirror input;
+  Mirror output;
+  // The waiting thread sleeps: the encoder needs its core.
+  std::array<cuda::Event, 3> done{cuda::make_event(cudaEventDisableTiming),
+                                  cuda::make_event(cudaEventDisableTiming),
+                                  cuda::make_event(cudaEventDisableTiming | cudaEventBlockingSync)};
+  std::array<cuda::Event, 3> began{cuda::make_event(), cuda::make_event(), cuda::make_event()};
+  std::array<cuda::Event, 3> ended{cuda::make_event(), cuda::make_event(), cuda::make_event()};
+  bool timed = false;
+};
+
+class CudaCarrier : public Carrier {
+ public:
+  /// With `device` current.
+  CudaCarrier(std::shared_ptr<Backend> backend, int device, int lanes,
+              std::function<void(const GpuTimeline&)> observer)
+      : backend_(std::move(backend)), device_(device), lanes_(lanes), observer_(std::move(observer)) {
+    record(origin_, upload);
+  }
+
+  ~CudaCarrier() override {
+    for (const cuda::Stream& stream : streams_)
+      cuda::log_failure(cudaStreamSynchronize(stream.get()), "wait for the GPU");
+  }
+
+  void start(int index, CompiledChain& chain, const io::Frame& input, const io::Frame& output,
+             FrameStamp stamp) override {
+    const cuda::DeviceScope scope(device_);
+    Lane& lane = lanes_[index];
+    Ring::ensure_pinned(input.slot, pin);
+    Ring::ensure_pinned(output.slot, pin);
+    const Image from = lane.input.reflect(*input.image, *backend_);
+    const Image to = lane.output.reflect(*output.image, *backend_);
+    // The first frame pays for first uses, so it stands for no other.
+    lane.timed = observer_ || stamp.number % timing_interval == 1;
+    queue(lane, upload, [&](cudaStream_t stream) { lane.input.upload(stream); });
+    queue(lane, filter, [&](cudaStream_t stream) { chain.run(from, to, stamp, stream); });
+    queue(lane, download, [&](cudaStream_t stream) { lane.output.download(stream); });
+  }
+
+  void wait(int index) override {
+    const cuda::DeviceScope scope(device_);
+    const Lane& lane = lanes_[index];
+    cuda::check(cudaEventSynchronize(lane.done[download].get()), "filter a frame");
+    ++frames_;
+    if (!lane.timed) return;
+    ++timed_frames_;
+    GpuTimeline timeline{};
+    for (const Stage stage : {upload, filter, download}) {
+      const double seconds = cuda::seconds_between(lane.began[stage], lane.ended[stage]);
+      timed_seconds_[stage] += seconds;
+      if (!observer_) continue;
+      const double began = cuda::seconds_between(origin_, lane.began[stage]);
+      timeline[stage] = {began, began + seconds};
+    }
+    if (observer_) observer_(timeline);
+  }
+
+  [[nodiscard]] std::vector<StageTime> stage_times() const override {
+    std::vector<StageTime> times;
+    for (const Stage stage : {upload, filter, download}) {
+      times.push_back({stage_names[stage], timed_seconds_[stage] * frames_ / std::max(timed_frames_, 1.0)});
+    }
+    return times;
+  }
+
+ private:
+  void record(const cuda::Event& event, Stage stage) const {
+    cuda::check(cudaEventRecord(event.get(), streams_[stage].get()), "queue work on the GPU");
+  }
+
+  /// Each stage has its own stream and waits only for this frame's stage before, so frames overlap.
+  template <class Work>
+  void queue(const Lane& lane, Stage stage, const Work& work) const {
+    const TraceRange range(stage_names[stage]);
+    cudaStream_t stream = streams_[stage].get();
+    if (stage != upload)
+      cuda::check(cudaStreamWaitEvent(stream, lane.done[stage - 1].get()), "queue work on the GPU");
+    if (lane.timed) record(lane.began[stage], stage);
+    work(stream);
+    if (lane.timed) record(lane.ended[stage], stage);
+    record(lane.done[stage], stage);
+  }
+
+  std::shared_ptr<Backend> backend_;
+  int device_;
+  std::array<cuda::Stream, 3> streams_{cuda::make_stream(), cuda::make_stream(), cuda::make_stream()};
+  cuda::Event origin_ = cuda::make_event();
+  std::vector<Lane> lanes_;
+  std::function<void(const GpuTimeline&)> observer_;
+  double frames_ = 0;
+  double timed_frames_ = 0;
+  std::array<double, 3> timed_seconds_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Carrier> make_cuda_carrier(std::shared_ptr<Backend> backend, int device, int lanes,
+                                           std::function<void(const GpuTimeline&)> observer) {
+  const cuda::DeviceScope scope(device);
+  return std::make_unique<CudaCarrier>(std::move(backend), device, lanes, std::move(observer));
+}
+
+}  // namespace framefuse

@@ -1,0 +1,173 @@
+#include "framefuse/job.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "config/text.hpp"
+#include "framefuse/error.hpp"
+#include "io/codecs.hpp"
+#include "io/file_sink.hpp"
+#include "pipeline/load_job.hpp"
+#include "pipeline/relay.hpp"
+#include "pipeline/reloader.hpp"
+#include "pipeline/ring.hpp"
+#include "pipeline/stopwatch.hpp"
+
+namespace framefuse {
+namespace {
+
+/// Why starting CUDA would not pay, as far as that can be told before the input is opened.
+std::string reason_for_cpu(const JobSettings& settings) {
+  if (settings.pipeline.watch) return {};
+  if (settings.filters.empty()) return "there is no filter to run on a GPU";
+  // On the CPU a kernel needs a compiler that a machine with a GPU may lack.
+  if (std::ranges::any_of(settings.filters,
+                          [](const FilterSpec& filter) { return filter.kernel != nullptr; }))
+    return {};
+  const std::string extension =
+      config::lower_case(std::filesystem::path(settings.input.path).extension().string());
+  std::error_code missing;
+  const bool is_still = (extension == ".png" || extension == ".jpg" || extension == ".jpeg") &&
+                        std::filesystem::is_regular_file(settings.input.path, missing);
+  return is_still ? "one picture is done before CUDA would have started" : "";
+}
+
+bool may_add_colour(const JobSettings& settings) {
+  return settings.pipeline.watch || std::ranges::any_of(settings.filters, [](const FilterSpec& filter) {
+           return filter.type->adds_colour;
+         });
+}
+
+JobSettings with_paths(JobSettings settings) {
+  if (settings.input.path.empty()) throw ConfigError("there is no input: give -i INPUT, or path in [input]");
+  if (settings.output.path.empty()) {
+    throw ConfigError(
+        "there is no output: give -o OUTPUT, or path in [output]; \"null\" discards the result");
+  }
+  return settings;
+}
+
+/// Everything that `run` and `explain` share: opened, chosen, checked and compiled, with nothing written.
+struct PreparedJob {
+  PreparedJob(const JobSettings& settings, const std::stop_token& stop)
+      : starting(std::async(std::launch::async, choose_backend, settings.pipeline, reason_for_cpu(settings))),
+        source(settings.input, ring, stop),
+        sink(settings.output, source, may_add_colour(settings), ring, stop),
+        request{source.info().type, sink.type(), source.info().orientation},
+        passes_through(settings.filters.empty() && !settings.pipeline.watch &&
+                       request.input == request.output && request.orientation == Orientation()),
+        backend(starting.get()),
+        chain(std::make_shared<CompiledChain>(backend.backend, settings.filters, request)) {
+    if (!passes_through) chain->prepare(source.info().interlaced);
+  }
+
+  std::future<ChosenBackend> starting;  ///< CUDA starts while the input is opened.
+  Ring ring;
+  io::FileSource source;
+  io::FileSink sink;
+  PlanRequest request;
+  bool passes_through;
+  ChosenBackend backend;
+  std::shared_ptr<CompiledChain> chain;
+};
+
+Report run_job(const Config& config, const JobControl& control, std::stop_source& stop) {
+  const Stopwatch stopwatch;
+  const JobSettings settings = with_paths(load_job(config));
+  std::optional<FilterStage> stage;
+  std::optional<Reloader> reloader;
+  if (settings.pipeline.watch) reloader.emplace(config, settings.filters);
+  PreparedJob job(settings, stop.get_token());
+  spdlog::info("back end: {}", job.backend.description());
+
+  const int depth = std::min(queue_depth(job.request.input), queue_depth(job.request.output));
+  stage.emplace(job.backend.make_carrier(FilterStage::lanes_for(depth)), depth, job.chain);
+  job.sink.open();
+  if (reloader) reloader->start(*stage, std::move(job.chain), job.backend, job.source.info().interlaced);
+
+  Report report;
+  const double start_up = stopwatch.seconds();
+  Relay relay(
+      {job.source, *stage, job.sink, [&] { report.written = job.sink.finish(); }, depth, job.passes_through},
+      stop);
+  const std::optional<double> duration = job.source.info().duration;
+  while (!relay.wait_for(std::chrono::milliseconds(100))) {
+    if (!control.on_progress) continue;
+    Progress progress{relay.frames(), stopwatch.seconds(), std::nullopt};
+    if (duration > 0) progress.fraction = std::clamp(relay.time() / *duration, 0.0, 1.0);
+    control.on_progress(progress);
+  }
+  relay.join();
+  report.interrupted = !job.sink.complete();
+  if (report.interrupted && report.written.empty()) report.written = job.sink.finish_partial();
+
+  report.backend = job.backend.name();
+  report.backend_reason = job.backend.reason;
+  report.input = to_string(job.request.input);
+  report.output = to_string(job.request.output);
+  report.frames = relay.frames();
+  report.stages = relay.stage_times();
+  report.stages.insert(report.stages.begin(), {"start-up", start_up});
+  report.limiting_stage = std::ranges::max(report.stages, {}, &StageTime::seconds).name;
+  report.damaged = job.source.damaged();
+  report.left_out = job.sink.left_out();
+  for (const std::string& loss : report.left_out) spdlog::warn("left out: {}", loss);
+  report.reloads = reloader ? reloader->reloads() : 0;
+  report.ring_bytes = job.ring.peak_bytes();
+  report.seconds = stopwatch.seconds();
+  return report;
+}
+
+std::string section(const std::string& title, const std::vector<std::string>& lines) {
+  return fmt::format("{}\n  {}\n", title, fmt::join(lines, "\n  "));
+}
+
+}  // namespace
+
+Report run(const Config& config, const JobControl& control) {
+  std::stop_source stop;  // A failing stage stops the job too, and that is no interruption.
+  const std::stop_callback forward(control.stop, [&] { stop.request_stop(); });
+  try {
+    return run_job(config, control, stop);
+  } catch (const Error&) {
+    if (!control.stop.stop_requested()) throw;
+    Report report;  // The stop cut the opening of the input or the output short.
+    report.interrupted = true;
+    return report;
+  }
+}
+
+std::string explain(const Config& config) {
+  JobSettings settings = load_job(config);
+  if (settings.output.path.empty()) settings.output.path = "null";
+  settings.output.overwrite = true;  // Nothing is written.
+  const PreparedJob job(with_paths(settings), {});
+  PlanRequest request = job.request;
+  const bool interlaced = job.source.info().interlaced;
+  if (interlaced) request.field = Field::top;
+
+  std::string text = section("input: " + to_string(request.input), job.source.describe());
+  text += fmt::format("back end: {}\n", job.backend.description());
+  if (job.passes_through) {
+    text += "no pass: decoded frames go to the encoder as they are, with no copy\n";
+  } else {
+    if (interlaced) text += "each field goes through the passes on its own\n";
+    if (job.backend.gpu) text += "copy: upload from the pinned ring\n";
+    text += to_string(make_plan(settings.filters, request));
+    text += job.backend.gpu ? "copy: download into the pinned ring\n"
+                            : "copies: none; the passes read and write the ring\n";
+  }
+  std::vector<std::string> output = job.sink.describe();
+  for (const std::string& loss : job.sink.left_out()) output.push_back("left out: " + loss);
+  return text + section("output: " + to_string(request.output), output);
+}
+
+std::string describe_devices() {
+  return section("GPUs", describe_gpus()) + section("CPU", {make_cpu_backend(0)->description()}) +
+         section("Codecs", io::describe_codecs());
+}
+
+}  // namespace framefuse
