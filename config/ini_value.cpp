@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "config/text.hpp"
+#include "io/settings.hpp"
 
 namespace framefuse::config {
 namespace {
@@ -107,10 +108,7 @@ bool is_blank_or_comment(std::string_view text) {
   return text.empty() || comment_marks.find(text.front()) != none;
 }
 
-bool names_no_file(std::string_view path) {
-  const std::size_t scheme = path.find("://");
-  return path == "-" || path == "null" || (scheme != none && scheme > 0 && path.find('/') > scheme);
-}
+bool names_no_file(std::string_view path) { return path == "-" || path == "null" || io::is_url(path); }
 
 std::string_view ini_value(const Entry& entry, Parameter::Kind kind) {
   if (const auto quoted = quoted_value(entry)) return *quoted;

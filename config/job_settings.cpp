@@ -17,6 +17,9 @@ std::vector<std::filesystem::path> files_of(const Config& config) {
   std::vector<std::filesystem::path> files{config.file};
   const auto add_media = [&](const std::string& path, const char* standard_stream) {
     if (path == "-") files.emplace_back(standard_stream);
+    if (constexpr std::string_view scheme = "file://"; path.starts_with(scheme)) {
+      files.emplace_back(path.substr(scheme.size()));
+    }
     if (!config::names_no_file(path)) files.emplace_back(path);
   };
   add_media(job.input.path, "/dev/stdin");

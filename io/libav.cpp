@@ -124,9 +124,4 @@ void shift_times(AVPacket& packet, std::int64_t ticks) {
 
 bool is_one_of(const char* name, const char* list) { return av_match_name(name, list) != 0; }
 
-bool is_url(std::string_view path) {
-  const std::size_t end = path.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+");
-  return end != 0 && end != std::string_view::npos && path.substr(end).starts_with("://");
-}
-
 }  // namespace framefuse::io

@@ -98,7 +98,4 @@ void shift_times(AVPacket& packet, std::int64_t ticks);
 /// Whether `name` is in a comma-separated list.
 bool is_one_of(const char* name, const char* list);
 
-/// Whether a path is of the form scheme://...
-bool is_url(std::string_view path);
-
 }  // namespace framefuse::io

@@ -3,9 +3,16 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace framefuse::io {
+
+/// Whether a path is of the form scheme://...
+inline bool is_url(std::string_view path) {
+  const std::size_t end = path.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+");
+  return end != 0 && end != std::string_view::npos && path.substr(end).starts_with("://");
+}
 
 struct InputSettings {
   std::string path;           ///< A file, a URL, or "-" for standard input.

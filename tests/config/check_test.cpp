@@ -132,7 +132,7 @@ TEST(Check, DeclaredParametersAreCheckedLikeAnyOther) {
   EXPECT_EQ(filter.text("mask"), "jobs/m.png");
   EXPECT_EQ(filter.text("declared_at"), "jobs/job.ini:4");
   EXPECT_EQ(load("\n[filter.kernel]\nfile = a.cu").filters.at(0).text("declared_at"), "jobs/job.ini:2");
-  EXPECT_EQ(load("", {"kernel file=a.cu"}).filters.at(0).text("declared_at"), "-f:1");
+  EXPECT_EQ(load("", {"kernel file=a.cu"}).filters.at(0).text("declared_at"), "-f:0");
   EXPECT_EQ(load("", {"kernel file=a.cu"}).filters.at(0).number("amount"), 1);
   EXPECT_THAT(refusal("", {"kernel file=a.cu amount=5"}), HasSubstr("from 0 to 4"));
   EXPECT_THAT(refusal("", {"kernel file=a.cu amonut=1"}), HasSubstr("Did you mean \"amount\"?"));

@@ -31,6 +31,7 @@ TEST(Files, AJobListsTheFilesThatItNames) {
   const fs::path ini = examples() / "whole-job.ini";
   EXPECT_THAT(files_of({ini}), ElementsAre(ini, examples() / "holiday.mp4", examples() / "holiday-soft.mp4"));
   EXPECT_THAT(files_of({{}, {}, {"input.path=-", "output.path=null"}}), ElementsAre(fs::path("/dev/stdin")));
+  EXPECT_THAT(files_of({{}, {}, {"input.path=file:///a.mp4"}}), ElementsAre(fs::path("/a.mp4")));
 }
 
 TEST(Files, EveryFilterIsDescribedAndItsDefaultsAreAllowed) {
