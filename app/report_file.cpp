@@ -69,7 +69,8 @@ void write_report(const fs::path& path, const Report& report) {
       {"ring_bytes", report.ring_bytes},
       {"interrupted", report.interrupted},
   };
-  std::ofstream file(path);
+  // Standard output may be a log file, which must keep what it holds.
+  std::ofstream file(path, same_file(path, "/dev/stdout") ? std::ios::app : std::ios::trunc);
   file << json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
   file.close();
   if (!file) throw Error(cannot_write(path, system_cause()));

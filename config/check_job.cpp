@@ -103,6 +103,12 @@ PipelineSettings check_pipeline(const Section& section) {
       off_by_default("watch", "Reload the filters when their files are saved."),
   };
   refuse_unknown_keys(section, names_of(parameters));
+  // By spelling alone, the nearest name would be the opposite of what is meant.
+  if (const Entry* entry = section.find("backend");
+      entry != nullptr && lower_case(entry_text(*entry, Kind::choice)) == "gpu") {
+    entry->place.fail(fmt::format(R"(backend must be {}, not "gpu". Did you mean "cuda"?)",
+                                  allowed_values(parameters.front())));
+  }
   const Values values = read_values(section, parameters);
 
   PipelineSettings pipeline;

@@ -80,6 +80,7 @@ TEST(Check, AWrongNameGivesThePlaceTheChoicesAndTheNearest) {
       {"[input]\nframe = 1", "path, format, stream", "frames"},
       {"[output]\npaht = a.mp4", "path, format, codec", "path"},
       {"[pipeline]\nbackend = cdua", "auto, cuda, cpu", "cuda"},
+      {"[pipeline]\nbackend = GPU", "auto, cuda, cpu", "cuda"},
       {"[pipeline]\nthread = 1", "backend, device", "threads"},
   };
   for (const auto& [ini, allowed, nearest] : cases) {

@@ -227,6 +227,14 @@ def test_a_report_path_that_would_do_harm_or_fail_stops_the_job(framefuse, clip,
     assert contents() == before
 
 
+def test_a_report_on_standard_output_keeps_the_log_before_it(framefuse, clip, tmp_path):
+    (tmp_path / "log").write_text("earlier\n")
+    with (tmp_path / "log").open("a") as log:
+        framefuse("run", "-i", clip, "-o", "null", "--report", "/dev/stdout", stdout=log)
+    earlier, report = (tmp_path / "log").read_text().split("\n", 1)
+    assert (earlier, json.loads(report)["frames"]) == ("earlier", FRAMES)
+
+
 def test_a_failed_job_leaves_no_report(framefuse, tmp_path):
     assert framefuse("run", "-i", "missing.mp4", "-o", "null", "--report", "report.json", status=None).returncode != 0
     assert list(tmp_path.iterdir()) == []
