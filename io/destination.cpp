@@ -1,4 +1,5 @@
 #include "io/destination.hpp"
+#include "io/settings.hpp"
 
 extern "C" {
 #include <libavutil/random_seed.h>
