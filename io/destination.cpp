@@ -1,5 +1,4 @@
 #include "io/destination.hpp"
-#include "io/settings.hpp"
 
 extern "C" {
 #include <libavutil/random_seed.h>
@@ -13,6 +12,7 @@ extern "C" {
 #include <cstdio>
 
 #include "framefuse/error.hpp"
+#include "io/settings.hpp"
 
 namespace framefuse::io {
 namespace {
