@@ -8,8 +8,8 @@ namespace framefuse {
 
 /// What a command line says: an INI file and what overrides it. It is read and checked where it is used.
 struct Config {
-  std::filesystem::path file{};        ///< Optional.
-  std::vector<std::string> filters{};  ///< Each as for `-f`: "blur sigma=2". They follow the file's.
+  std::filesystem::path file{};         ///< Optional.
+  std::vector<std::string> filters{};   ///< Each as for `-f`: "blur sigma=2". They follow the file's.
   std::vector<std::string> settings{};  ///< Each as for `--set`: "output.crf=18". The last one wins.
 };
 
