@@ -130,10 +130,14 @@ class FileSource::State {
 
   void learn_from(AVFrame& first) {
     const auto stored = static_cast<AVPixelFormat>(first.format);
-    const AVCodecID codec = media_.video.parameters->codec_id;
-    // Palettes and GIF come with alpha whether they use it or not.
-    const bool nominal_alpha = stored == AV_PIX_FMT_PAL8 || codec == AV_CODEC_ID_GIF;
+    // Palettes, GIF and browsers' recordings come with alpha whether they use it or not.
+    const bool webm_alpha = declares_webm_alpha(demuxer_.video());
+    const bool nominal_alpha =
+        stored == AV_PIX_FMT_PAL8 || media_.video.parameters->codec_id == AV_CODEC_ID_GIF || webm_alpha;
     media_.transparent = nominal_alpha ? has_transparency(first) : traits_of(stored).alpha;
+    // In WebM, each picture has alpha or not.
+    const PixelFormat& format = working_format(
+        webm_alpha && stored == AV_PIX_FMT_YUV420P ? AV_PIX_FMT_YUVA420P : stored, media_.transparent);
 
     Scan scan = scan_of(first);
     const AVFieldOrder order = media_.video.parameters->field_order;
@@ -141,12 +145,11 @@ class FileSource::State {
       scan = order == AV_FIELD_TT || order == AV_FIELD_TB ? Scan::top_first : Scan::bottom_first;
     }
     Turn turn = find_turn(media_.video, first, scan != Scan::progressive);
-    info_ = {
-        .type = {first.width, first.height, &working_format(stored, media_.transparent), colour_of(first)},
-        .orientation = turn.orientation,
-        .still = demuxer_.is_still(),
-        .interlaced = scan != Scan::progressive,
-        .duration = reader_.expected_seconds()};
+    info_ = {.type = {first.width, first.height, &format, colour_of(first)},
+             .orientation = turn.orientation,
+             .still = demuxer_.is_still(),
+             .interlaced = scan != Scan::progressive,
+             .duration = reader_.expected_seconds()};
     first_pts_ = first.pts;
 
     name_lost_records(first, info_.still, media_);
@@ -162,7 +165,7 @@ class FileSource::State {
 
     description_ = {fmt::format("demuxer: {}, stream {}", media_.container->name, media_.video.index),
                     "decoder: " + describe_codec(decoder_.context())};
-    if (kernel_format(stored) == nullptr) {
+    if (kernel_format(stored) != &format) {
       description_.push_back(fmt::format("host conversion: {} to {} by libswscale",
                                          av_get_pix_fmt_name(stored), info_.type.format->name));
     } else if (!lies_in_slot(first)) {

@@ -79,7 +79,8 @@ FormatTraits wanted_traits(const FileSource& source, bool needs_colour, const AV
   if (info.orientation.transpose && wanted.chroma_shift_x != wanted.chroma_shift_y) {
     wanted.chroma_shift_x = wanted.chroma_shift_y = 0;  // Nothing common is 4:2:2 on its side.
   }
-  if (!lossless) wanted.alpha = source.media().transparent;
+  // Alpha that the first picture does not use is kept only where it costs no compatibility.
+  if (!lossless && !muxer.is("webm")) wanted.alpha = source.media().transparent;
   if (needs_colour && wanted.model == ColourModel::gray)
     wanted = {ColourModel::yuv, wanted.depth, 0, 0, wanted.alpha};
   if (lossless || !is_codec(encoder, "h264,hevc,vp9,av1,mpeg2video")) return wanted;

@@ -14,7 +14,7 @@ const AVCodec& find_decoder(const AVStream& stream) {
   const AVCodecID id = stream.codecpar->codec_id;
   const AVCodec* decoder = nullptr;
   // Only libvpx reads the alpha that WebM keeps beside the picture.
-  if (Dictionary(stream.metadata).get("alpha_mode") == "1") {
+  if (declares_webm_alpha(stream)) {
     if (id == AV_CODEC_ID_VP9) decoder = avcodec_find_decoder_by_name("libvpx-vp9");
     if (id == AV_CODEC_ID_VP8) decoder = avcodec_find_decoder_by_name("libvpx");
   }
@@ -25,6 +25,10 @@ const AVCodec& find_decoder(const AVStream& stream) {
 }
 
 }  // namespace
+
+bool declares_webm_alpha(const AVStream& stream) {
+  return Dictionary(stream.metadata).get("alpha_mode") == "1";
+}
 
 VideoDecoder::VideoDecoder(const AVStream& stream, bool still, FrameMemory& memory)
     : memory_(memory), crop_(container_crop(stream)) {

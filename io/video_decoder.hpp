@@ -41,6 +41,9 @@ class VideoDecoder {
   CodecPtr context_;                     ///< Last, so that those threads end first.
 };
 
+/// Whether a VP8 or VP9 stream says that alpha may travel beside its pictures.
+bool declares_webm_alpha(const AVStream& stream);
+
 /// For example "h264, 3 frame threads".
 std::string describe_codec(const AVCodecContext& context);
 
