@@ -1,10 +1,15 @@
 #include "io/demuxer.hpp"
 
+extern "C" {
+#include <libavutil/avstring.h>
+}
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 #include <thread>
 
 #include "framefuse/error.hpp"
@@ -37,6 +42,20 @@ bool is_picture_file(const AVInputFormat& format, const std::string& path) {
   return name == "image2" || (name.ends_with("_pipe") && av_match_ext(path.c_str(), "mjpeg,mjpg") == 0);
 }
 
+/// libav opens the files of a playlist only as it reaches them, which is too late to protect them.
+void add_listed_files(const std::filesystem::path& playlist, std::vector<FileIdentity>& files) {
+  std::ifstream text(playlist);
+  for (std::string line; std::getline(text, line);) {
+    constexpr std::string_view keyword = "file ";
+    const std::size_t at = line.find(keyword);
+    const char* rest = line.c_str() + (at == std::string::npos ? 0 : at + keyword.size());
+    const std::unique_ptr<char, decltype(&av_free)> unquoted(allocated(av_get_token(&rest, "\r")), av_free);
+    for (const std::string& name : {line.substr(0, line.find('\r')), std::string(unquoted.get())}) {
+      std::ranges::copy(identify(playlist.parent_path() / name), std::back_inserter(files));
+    }
+  }
+}
+
 }  // namespace
 
 void check_picture_size(int width, int height) {
@@ -62,6 +81,13 @@ Demuxer::Demuxer(const InputSettings& settings, std::stop_token stop)
     throw Error(fmt::format("Cannot read {}: it is empty.", name_));
   }
   check(result, fmt::format("Cannot read {} as a video or a picture", name_));
+
+  // FFmpeg would draw a text file as an animation.
+  if (settings.format.empty() && is_one_of(context_->iformat->name, "tty")) {
+    throw Error(fmt::format("Cannot read {} as a video or a picture: it is text.", name_));
+  }
+  if (!files_.empty() && is_one_of(context_->iformat->name, "concat,hls"))
+    add_listed_files(settings.path, files_);
 
   still_ = file_ && !files_.empty() && settings.format.empty() &&
            is_picture_file(*context_->iformat, settings.path);
@@ -140,6 +166,7 @@ PacketPtr Demuxer::read() {
   PacketPtr packet = make_packet();
   for (int failures = 0; failures < most_failures_in_a_row;) {
     take_complaints();
+    const std::int64_t position = file_ ? avio_tell(file_->context()) : 0;
     const int result = av_read_frame(context_.get(), packet.get());
     if (stop_.stop_requested()) return nullptr;
     if (result == AVERROR(EAGAIN)) {
@@ -155,12 +182,24 @@ PacketPtr Demuxer::read() {
     const bool flagged = result >= 0 && (packet->flags & AV_PKT_FLAG_CORRUPT) != 0 &&
                          !is_one_of(context_->iformat->name, "mpegts,hls");
     const bool failed = result < 0 && result != AVERROR_EOF;
-    if (failures == 0 && (flagged || failed || take_complaints().container_errors > 0)) ++damaged_;
+    const bool cut_short = result == AVERROR_EOF && ended_inside_a_picture(position);
+    if (failures == 0 && (flagged || failed || cut_short || take_complaints().container_errors > 0))
+      ++damaged_;
     if (result >= 0) return packet;
     if (!failed) break;
     ++failures;
   }
   return nullptr;
+}
+
+bool Demuxer::ended_inside_a_picture(std::int64_t last_whole_byte) const {
+  if (!file_) return false;
+  AVIOContext* bytes = file_->context();
+  const std::int64_t size = bytes->seekable != 0 ? avio_size(bytes) : bytes->bytes_read;
+  if (is_one_of(context_->iformat->name, "yuv4mpegpipe")) return size > last_whole_byte;
+  constexpr int gif_trailer = ';';
+  return is_one_of(context_->iformat->name, "gif") && size > last_whole_byte + 1 &&
+         avio_seek(bytes, size - 1, SEEK_SET) >= 0 && avio_r8(bytes) != gif_trailer;
 }
 
 bool Demuxer::seek(std::int64_t time) {

@@ -29,6 +29,8 @@ class Demuxer {
  private:
   std::string locate(const std::string& path, const AVInputFormat*& format, Dictionary& options);
   void probe_streams();
+  /// For the demuxers that take a truncated file for a whole one.
+  [[nodiscard]] bool ended_inside_a_picture(std::int64_t last_whole_byte) const;
   void choose_video(std::optional<int> index);
 
   std::stop_token stop_;

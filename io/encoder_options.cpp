@@ -126,7 +126,7 @@ std::string default_options(const AVCodecContext& encoder, bool rate_is_chosen) 
     constexpr double bits_a_pixel = 0.25;
     text = fmt::format("b={:.0f}", bits_a_pixel * encoder.width * encoder.height * av_q2d(encoder.framerate));
   } else if (is_one_of(name, "prores_ks,prores,prores_aw")) {
-    text = traits_of(encoder.pix_fmt).chroma_shift_x == 0 ? "profile=4444" : "profile=hq";
+    text = traits_of(encoder.pix_fmt).chroma_shift_x == 0 ? "profile=4" : "profile=3";  // 4444 and HQ.
   }
   return text;
 }

@@ -24,7 +24,7 @@ void record(void* object, int level, const std::string& text) {
   constexpr std::size_t warning_bytes = 4096;
   Complaints& kept = complaints();
   if (level <= AV_LOG_ERROR) {
-    kept.error = text;
+    if (kept.error.empty()) kept.error = text;
     if (object != nullptr && *static_cast<const AVClass**>(object) == avformat_get_class()) {
       ++kept.container_errors;
     }

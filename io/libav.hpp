@@ -74,13 +74,13 @@ void capture_libav_log();
 
 /// What libav has logged on this thread since the last `check` or `take_complaints`.
 struct Complaints {
-  std::string error;     ///< The last one.
+  std::string error;     ///< The first, which tends to name the cause.
   std::string warnings;  ///< The first few, one a line.
   int container_errors = 0;
 };
 Complaints take_complaints();
 
-/// The text of a libav error code, with the error that libav last logged on this thread.
+/// The text of a libav error code, with the error that libav has logged on this thread.
 std::string error_text(int code);
 
 /// Throws Error, as "`action`: cause", for a negative `result`; otherwise returns it.

@@ -3,6 +3,23 @@
 #include <algorithm>
 
 namespace framefuse::io {
+namespace {
+
+/// Some languages have two codes, of which the QuickTime muxer knows one. Empty for the others.
+Dictionary quicktime_language(std::string_view code) {
+  Dictionary tags;
+  for (const auto& [unknown, known] : {std::pair{"deu", "ger"},
+                                       {"fre", "fra"},
+                                       {"nld", "dut"},
+                                       {"ell", "gre"},
+                                       {"isl", "ice"},
+                                       {"zho", "chi"}}) {
+    if (code == unknown) tags.set("language", known);
+  }
+  return tags;
+}
+
+}  // namespace
 
 Muxer::Muxer(const AVOutputFormat& format, Destination& destination, const Media& media, std::stop_token stop)
     : destination_(destination), stop_(std::move(stop)), action_("Cannot write " + destination.name()) {
@@ -21,7 +38,6 @@ Muxer::Muxer(const AVOutputFormat& format, Destination& destination, const Media
 
 void Muxer::prepare(AVCodecContext& encoder) const {
   if ((format().flags & AVFMT_GLOBALHEADER) != 0) encoder.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
-  if (is("avi")) encoder.max_b_frames = 0;  // It has no times for pictures that are stored out of order.
 }
 
 AVStream& Muxer::add_stream(const Track& track) {
@@ -29,6 +45,7 @@ AVStream& Muxer::add_stream(const Track& track) {
   stream.time_base = track.time_base;
   stream.disposition = track.disposition;
   track.tags.copy_to(stream.metadata);
+  if (is("mov")) quicktime_language(track.tags.get("language")).copy_to(stream.metadata);
   return stream;
 }
 

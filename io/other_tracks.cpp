@@ -32,8 +32,7 @@ constexpr std::array capacities{
     Capacity{"mpegts", "aac,aac_latm,mp2,mp3,ac3,eac3,dts,truehd,opus,s302m", "aac",
              "dvb_subtitle,dvb_teletext", ""},
     Capacity{"mpeg,vob,dvd", "mp2,mp3,ac3,dts", "ac3", "dvd_subtitle", ""},
-    Capacity{"avi", "mp2,mp3,ac3,dts,pcm_u8,pcm_s16le,pcm_s24le,pcm_alaw,pcm_mulaw", "libmp3lame,ac3", "",
-             ""},
+    Capacity{"avi", "mp2,mp3,ac3,dts,pcm_u8,pcm_s16le,pcm_s24le,pcm_alaw,pcm_mulaw", "ac3", "", ""},
     Capacity{"flv,rtsp", "aac", "aac", "", ""},
     Capacity{"ogg,ogv", "vorbis,opus,flac,speex", "libvorbis,libopus,flac", "", ""},
 };
@@ -54,8 +53,8 @@ bool holds(const Muxer& muxer, const char* listed, AVCodecID codec) {
 
 class TrackCopier : public TrackWriter {
  public:
-  TrackCopier(const Track& track, Muxer& muxer, bool trim)
-      : muxer_(muxer), stream_(muxer.add_stream(track)), time_base_(track.time_base), trim_(trim) {
+  TrackCopier(const Track& track, Muxer& muxer)
+      : muxer_(muxer), stream_(muxer.add_stream(track)), time_base_(track.time_base) {
     AVCodecParameters& parameters = *stream_.codecpar;
     check(avcodec_parameters_copy(&parameters, track.parameters.get()), "Cannot copy a track");
     parameters.codec_tag = 0;  // Each container has its own.
@@ -67,15 +66,23 @@ class TrackCopier : public TrackWriter {
   }
 
   void write(AVPacket& packet) override {
-    if (trim_ && packet.pts != AV_NOPTS_VALUE && packet.pts < 0 && packet.pts + packet.duration <= 0) return;
+    if (is_hidden_lead_in(packet)) return;
     muxer_.write(packet, stream_, time_base_);
   }
 
  private:
+  /// Only an edit list can hide sound from before the start. Elsewhere no more than the priming is kept.
+  [[nodiscard]] bool is_hidden_lead_in(const AVPacket& packet) const {
+    const AVCodecParameters& sound = *stream_.codecpar;
+    if (muxer_.is_quicktime_family() || sound.sample_rate <= 0 || packet.pts == AV_NOPTS_VALUE) return false;
+    const int priming = sound.initial_padding + sound.sample_rate / 40;
+    return av_sat_add64(packet.pts, packet.duration) <= 0 &&
+           av_compare_ts(packet.pts, time_base_, -priming, {1, sound.sample_rate}) < 0;
+  }
+
   Muxer& muxer_;
   AVStream& stream_;
   AVRational time_base_;
-  bool trim_;
 };
 
 }  // namespace
@@ -114,9 +121,7 @@ std::string OtherTracks::add(const Track& track) {
 }
 
 std::string OtherTracks::copy(const Track& track) {
-  // Only an edit list can hide the sound that a decoder needs before the cut.
-  const bool trim = media_.cut_at_start && !muxer_.is_quicktime_family();
-  writers_[track.index] = std::make_unique<TrackCopier>(track, muxer_, trim);
+  writers_[track.index] = std::make_unique<TrackCopier>(track, muxer_);
   return "copied";
 }
 
@@ -136,6 +141,12 @@ std::string OtherTracks::add_audio(const Track& track) {
   if (encoder == nullptr) encoder = avcodec_find_encoder(muxer_.format().audio_codec);
   if (encoder == nullptr) refuse();
   writers_[track.index] = convert_audio(track, *encoder, muxer_, media_.cut_at_start);
+  const AVFormatContext& output = muxer_.context();
+  const int channels = output.streams[output.nb_streams - 1]->codecpar->ch_layout.nb_channels;
+  if (channels < audio.ch_layout.nb_channels) {
+    left_out_.push_back(
+        fmt::format("channels of {}: {} has {}, so they are mixed", track.label(), encoder->name, channels));
+  }
   return fmt::format("converted by {}", encoder->name);
 }
 

@@ -17,12 +17,17 @@ std::vector<std::string> split_at_commas(std::string_view list) {
   return parts;
 }
 
+bool holds_video(const AVOutputFormat& format) {
+  return format.video_codec != AV_CODEC_ID_NONE &&
+         !is_one_of(format.name, "mp3,flac,aiff");  // Only cover art.
+}
+
 [[noreturn]] void refuse_container(const OutputSettings& settings, const std::string& extension) {
   std::vector<std::string> names;
   std::vector<std::string> extensions{".mp4", ".mov", ".mkv", ".webm", ".png", ".jpg"};  // These win a tie.
   void* cursor = nullptr;
   while (const AVOutputFormat* format = av_muxer_iterate(&cursor)) {
-    if (format->video_codec == AV_CODEC_ID_NONE) continue;
+    if (!holds_video(*format)) continue;
     names.emplace_back(format->name);
     if (format->extensions == nullptr) continue;
     for (const std::string& known : split_at_commas(format->extensions)) extensions.push_back('.' + known);
@@ -113,7 +118,7 @@ const AVOutputFormat& choose_container(const OutputSettings& settings) {
   // A format may also go by its extension, as in "mkv".
   if (format == nullptr)
     format = av_guess_format(nullptr, (name.empty() ? extension : '.' + name).c_str(), nullptr);
-  if (format == nullptr || format->video_codec == AV_CODEC_ID_NONE) refuse_container(settings, extension);
+  if (format == nullptr || !holds_video(*format)) refuse_container(settings, extension);
   if (is_one_of(format->name, "image2")) return *allocated(av_guess_format("image2pipe", nullptr, nullptr));
   if ((format->flags & AVFMT_NOFILE) != 0 && name != "null" && !is_url(path)) {
     throw ConfigError(fmt::format("Cannot write \"{}\": the {} format is not one file.", path, format->name));

@@ -48,6 +48,8 @@ std::vector<AVPixelFormat> usable_formats(const AVCodec& encoder, const Muxer& m
     if (raw && muxer.is("avi"))
       return !is_one_of(name, "yuv420p,yuv422p,yuv444p,nv12,yuyv422,uyvy422,gray,bgr24,bgra");
     if (raw && muxer.is("mov")) return !is_one_of(name, "uyvy422,rgb24,rgba");
+    if (encoder.id == AV_CODEC_ID_TIFF && traits_of(format).model == ColourModel::yuv)
+      return true;  // Few read it.
     if (encoder.id == AV_CODEC_ID_GIF) return format != AV_PIX_FMT_PAL8;
     // VP8 and VP9 keep alpha beside the picture, for which only Matroska has room.
     if (is_codec(encoder, "vp8,vp9") && traits_of(format).alpha)

@@ -83,8 +83,17 @@ void VideoDecoder::send(const AVPacket* packet) {
     return;
   }
   draining_ = packet == nullptr;
+  take_complaints();
   const int result = avcodec_send_packet(context_.get(), packet);
-  if (result < 0) note_failure(result);
+  if (result < 0) {
+    note_failure(result);
+  } else if (context_->codec_id == AV_CODEC_ID_MJPEG) {
+    // This decoder gives a half-drawn picture as a good one, and only says so in its log.
+    const std::string logged = take_complaints().error;
+    if (logged.starts_with("overread") || logged.starts_with("error") ||
+        logged.find("bad vlc") != std::string::npos)
+      ++damaged_;
+  }
 }
 
 FramePtr VideoDecoder::receive() {

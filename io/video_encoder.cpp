@@ -7,6 +7,7 @@
 
 #include "framefuse/error.hpp"
 #include "io/encoder_options.hpp"
+#include "io/output_format.hpp"
 #include "io/pixel_format.hpp"
 #include "io/slot_frame.hpp"
 #include "io/video_decoder.hpp"
@@ -84,6 +85,13 @@ void VideoEncoder::configure(const AVCodec& codec, int width, int height) {
   }
   for (const AVFrameSideData* data : std::span(records_->side_data, records_->nb_side_data)) {
     io::add_side_data(encoder, *data);
+  }
+  if (muxer_.is("avi")) {
+    // AVI has no times for reordered pictures: they play as late as the decoder delays them. An AVI's own
+    // delay is in the times that were read, so it is matched.
+    const int delay = same_container(muxer_, media_) ? media_.video.parameters->video_delay : 0;
+    const bool reorders = is_one_of(avcodec_get_name(codec.id), "h264,mpeg4,mpeg2video");
+    encoder.max_b_frames = reorders ? std::min(delay, 2) : 0;
   }
   muxer_.prepare(encoder);
 }

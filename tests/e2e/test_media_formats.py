@@ -1,0 +1,127 @@
+"""Choosing containers, codecs and options; pipes, sequences and names."""
+
+import functools
+import http.server
+import os
+import threading
+
+import pytest
+from media_kit import Media, assert_only_pixels_changed, assert_shows_inverse, ffmpeg, invert, make, pattern, tone
+
+
+@pytest.fixture
+def clip(tmp_path):
+    return make(tmp_path / "clip.mp4", pattern(seconds=0.4), tone(0.4))
+
+
+def settings(*pairs: str) -> list[str]:
+    return [word for pair in pairs for word in ("--set", "output." + pair)]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "codec"),
+    [
+        *((suffix, "h264") for suffix in (".mp4", ".MOV", ".mkv", ".avi", ".ts", ".m2ts", ".flv", ".m4v")),
+        *((".webm", "vp9"), (".gif", "gif"), (".y4m", "rawvideo")),
+    ],
+)
+def test_the_extension_picks_the_codec(framefuse, clip, suffix, codec):
+    result = invert(framefuse, clip, "out" + suffix)
+    assert result.video["codec_name"] == codec
+    assert_shows_inverse(result, Media(clip))
+
+
+@pytest.mark.parametrize("pixels", ["yuv444p", "yuyv422", "rgb24", "gray"])
+def test_an_8_bit_source_becomes_an_mp4_that_browsers_play(framefuse, tmp_path, pixels):
+    source = make(tmp_path / "in.nut", pattern(seconds=0.2), tone(0.2), f"-c:v rawvideo -pix_fmt {pixels} -c:a pcm_s16le")
+    result = invert(framefuse, source, "out.mp4")
+    assert (result.video["profile"], result.tracks("audio")[0]["codec_name"]) == ("High", "aac")
+    assert_only_pixels_changed(result, Media(source))
+
+
+def test_prores_stays_prores(framefuse, tmp_path):
+    source = make(tmp_path / "in.mov", pattern(seconds=0.2), "-c:v prores_ks -pix_fmt yuv422p10le")
+    result = invert(framefuse, source, "out.mov")
+    assert (result.video["codec_name"], result.video["pix_fmt"]) == ("prores", "yuv422p10le")
+
+
+@pytest.mark.parametrize("codec", ["hevc", "vp8", "av1", "mpeg4", "mpeg2video", "mjpeg", "prores", "ffv1", "utvideo", "png", "rawvideo"])
+def test_a_named_codec_is_used(framefuse, clip, codec):
+    result = invert(framefuse, clip, "out.mkv", *settings(f"codec={codec}"))
+    assert result.video["codec_name"] == codec
+    assert_only_pixels_changed(result, Media(clip))
+
+
+def test_options_reach_the_encoder_and_the_muxer(framefuse, clip):
+    options = settings("codec=libx264", "crf=31", "pixel_format=yuv422p", "movflags=+faststart")
+    result = invert(framefuse, clip, "out.mp4", *options)
+    data = result.path.read_bytes()
+    assert b"crf=31.0" in data
+    assert data.index(b"moov") < data.index(b"mdat")
+    assert result.video["pix_fmt"] == "yuv422p"
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "said"),
+    [
+        ("out.mp5", [], '".mp4"'),
+        ("out", [], "output.format"),
+        ("out.mp3", [], "output.format"),
+        ("out.mp4", ["format=matroksa"], '"matroska"'),
+        ("out.mp4", ["codec=libx246"], '"libx264"'),
+        ("out.mp4", ["prest=fast"], '"preset"'),
+        ("out.mp4", ["preset=quick"], "quick"),
+        ("out.mp4", ["crf=low"], "output.crf"),
+        ("out.mp4", ["x264-params=keyitn=5"], "keyitn"),
+        ("out.mp4", ["pixel_format=yuv420"], '"yuv420p"'),
+        ("out.webm", ["codec=libx264"], "cannot hold h264"),
+        ("out.png", [], "%04d"),
+    ],
+)
+def test_a_wrong_choice_is_an_error_that_helps(framefuse, tmp_path, clip, name, options, said):
+    assert said in framefuse("run", "-i", clip, "-o", name, *settings(*options), status=2).stderr
+    assert os.listdir(tmp_path) == [clip.name]
+
+
+def test_numbered_pictures_go_out_and_come_back(framefuse, tmp_path, clip):
+    folder = tmp_path / "100%d"
+    folder.mkdir()
+    framefuse("run", "-i", clip, "-o", folder / "50%_%03d.png")
+    assert sorted(os.listdir(folder)) == [f"50%_{number:03}.png" for number in range(1, 11)]
+    assert_shows_inverse(invert(framefuse, folder / "50%_%03d.png", "out.mp4"), Media(clip))
+
+
+@pytest.mark.parametrize("stem", ["100% sure", "a%20dog", "%d", "http:x", "12:30", "Zürich's \"best\"", "a*[b]?"])
+@pytest.mark.parametrize("suffix", [".mp4", ".png"])
+def test_a_name_is_only_a_name(framefuse, tmp_path, stem, suffix):
+    plain = make(tmp_path / ("plain" + suffix), pattern(), "-frames:v 1")
+    os.link(plain, tmp_path / (stem + suffix))
+    framefuse("run", "-i", stem + suffix, "-o", f"{stem}2{suffix}", "-f", "invert")
+    assert_shows_inverse(Media((tmp_path / f"{stem}2{suffix}").rename(tmp_path / ("out" + suffix))), Media(plain))
+
+
+@pytest.mark.parametrize("container", ["matroska", "nut", "mpegts", "yuv4mpegpipe", "mp4"])
+def test_pipes_work_both_ways(framefuse, tmp_path, clip, container):
+    fragments = "-movflags frag_keyframe+empty_moov" if container == "mp4" else ""
+    sent = ffmpeg("-i", clip, f"-q:v 2 {fragments} -f {container} -")
+    chosen = [] if container == "matroska" else settings(f"format={container}")
+    received = framefuse("run", "-i", "-", "-o", "-", "-f", "invert", *chosen, input=sent, text=False).stdout
+    ffmpeg("-i - -fps_mode passthrough -c:v ffv1 -c:a flac", tmp_path / "out.mkv", input=received)
+    result = Media(tmp_path / "out.mkv")
+    assert_shows_inverse(result, Media(clip))
+    assert len(result.tracks("audio")) == (container != "yuv4mpegpipe")
+
+
+def test_a_url_is_read(framefuse, tmp_path, clip):
+    make(tmp_path / "in.mkv", "-i", clip, "-c copy")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        result = invert(framefuse, f"http://127.0.0.1:{server.server_port}/in.mkv", "out.mp4", env={"no_proxy": "*"})
+        server.shutdown()
+    assert_shows_inverse(result, Media(clip))
+
+
+def test_null_writes_nothing(framefuse, tmp_path, clip):
+    assert "10 frames" in framefuse("run", "-i", clip, "-o", "null", "-f", "invert").stderr
+    assert os.listdir(tmp_path) == [clip.name]
