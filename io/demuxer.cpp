@@ -166,7 +166,6 @@ PacketPtr Demuxer::read() {
   PacketPtr packet = make_packet();
   for (int failures = 0; failures < most_failures_in_a_row;) {
     take_complaints();
-    const std::int64_t position = file_ ? avio_tell(file_->context()) : 0;
     const int result = av_read_frame(context_.get(), packet.get());
     if (stop_.stop_requested()) return nullptr;
     if (result == AVERROR(EAGAIN)) {
@@ -182,24 +181,27 @@ PacketPtr Demuxer::read() {
     const bool flagged = result >= 0 && (packet->flags & AV_PKT_FLAG_CORRUPT) != 0 &&
                          !is_one_of(context_->iformat->name, "mpegts,hls");
     const bool failed = result < 0 && result != AVERROR_EOF;
-    const bool cut_short = result == AVERROR_EOF && ended_inside_a_picture(position);
+    const bool cut_short = result == AVERROR_EOF && ended_inside_a_picture();
     if (failures == 0 && (flagged || failed || cut_short || take_complaints().container_errors > 0))
       ++damaged_;
-    if (result >= 0) return packet;
+    if (result >= 0) {
+      end_of_last_packet_ = packet->pos + packet->size;
+      return packet;
+    }
     if (!failed) break;
     ++failures;
   }
   return nullptr;
 }
 
-bool Demuxer::ended_inside_a_picture(std::int64_t last_whole_byte) const {
+bool Demuxer::ended_inside_a_picture() const {
   if (!file_) return false;
   AVIOContext* bytes = file_->context();
   const std::int64_t size = bytes->seekable != 0 ? avio_size(bytes) : bytes->bytes_read;
-  if (is_one_of(context_->iformat->name, "yuv4mpegpipe")) return size > last_whole_byte;
+  if (is_one_of(context_->iformat->name, "yuv4mpegpipe")) return size > end_of_last_packet_;
   constexpr int gif_trailer = ';';
-  return is_one_of(context_->iformat->name, "gif") && size > last_whole_byte + 1 &&
-         avio_seek(bytes, size - 1, SEEK_SET) >= 0 && avio_r8(bytes) != gif_trailer;
+  return is_one_of(context_->iformat->name, "gif") && avio_seek(bytes, size - 1, SEEK_SET) >= 0 &&
+         avio_r8(bytes) != gif_trailer;
 }
 
 bool Demuxer::seek(std::int64_t time) {

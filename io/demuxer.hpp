@@ -30,7 +30,7 @@ class Demuxer {
   std::string locate(const std::string& path, const AVInputFormat*& format, Dictionary& options);
   void probe_streams();
   /// For the demuxers that take a truncated file for a whole one.
-  [[nodiscard]] bool ended_inside_a_picture(std::int64_t last_whole_byte) const;
+  [[nodiscard]] bool ended_inside_a_picture() const;
   void choose_video(std::optional<int> index);
 
   std::stop_token stop_;
@@ -40,6 +40,7 @@ class Demuxer {
   LibavPtr<AVFormatContext, avformat_close_input> context_;
   AVStream* video_ = nullptr;
   bool still_ = false;
+  std::int64_t end_of_last_packet_ = 0;
   std::atomic<std::int64_t> damaged_ = 0;
 };
 

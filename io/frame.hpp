@@ -26,6 +26,8 @@ struct Frame {
   std::shared_ptr<std::byte> slot;
   double time = 0;  ///< Seconds since the first picture.
   std::shared_ptr<Baggage> baggage;
+  /// Keep it for as long as the pixels are read: without it, a decoder may paint its next picture over them.
+  std::shared_ptr<void> claim{};
 };
 
 /// Called from one thread at a time.

@@ -7,6 +7,7 @@ extern "C" {
 #include <spdlog/spdlog.h>
 
 #include <array>
+#include <atomic>
 #include <mutex>
 #include <utility>
 
@@ -14,6 +15,12 @@ extern "C" {
 
 namespace framefuse::io {
 namespace {
+
+std::atomic<CodecListener> codec_listener = nullptr;
+
+bool is_of_class(const void* object, const AVClass* kind) {
+  return object != nullptr && *static_cast<const AVClass* const*>(object) == kind;
+}
 
 Complaints& complaints() {
   thread_local Complaints of_this_thread;
@@ -25,9 +32,7 @@ void record(void* object, int level, const std::string& text) {
   Complaints& kept = complaints();
   if (level <= AV_LOG_ERROR) {
     if (kept.error.empty()) kept.error = text;
-    if (object != nullptr && *static_cast<const AVClass**>(object) == avformat_get_class()) {
-      ++kept.container_errors;
-    }
+    if (is_of_class(object, avformat_get_class())) ++kept.container_errors;
   } else if (level <= AV_LOG_WARNING && kept.warnings.size() < warning_bytes) {
     kept.warnings += text + '\n';
   }
@@ -46,6 +51,10 @@ void log_from_libav(void* object, int level, const char* format, va_list argumen
   if (text.empty()) return;
   spdlog::debug("libav: {}", text);
   record(object, level, text);
+  if (const CodecListener listener = codec_listener;
+      listener != nullptr && is_of_class(object, avcodec_get_class())) {
+    listener(*static_cast<const AVCodecContext*>(object), text);
+  }
 }
 
 }  // namespace
@@ -91,6 +100,8 @@ void capture_libav_log() {
   static std::once_flag once;
   std::call_once(once, [] { av_log_set_callback(log_from_libav); });
 }
+
+void listen_to_codecs(CodecListener listener) { codec_listener = listener; }
 
 Complaints take_complaints() { return std::exchange(complaints(), {}); }
 

@@ -72,6 +72,10 @@ class Dictionary {
 /// Sends libav's log to spdlog at debug level. May be called any number of times.
 void capture_libav_log();
 
+/// Shows `listener` each line that any codec logs, on the thread that logs it. There is one listener.
+using CodecListener = void (*)(const AVCodecContext& codec, std::string_view line);
+void listen_to_codecs(CodecListener listener);
+
 /// What libav has logged on this thread since the last `check` or `take_complaints`.
 struct Complaints {
   std::string error;     ///< The first, which tends to name the cause.

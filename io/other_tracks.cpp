@@ -58,6 +58,10 @@ class TrackCopier : public TrackWriter {
     AVCodecParameters& parameters = *stream_.codecpar;
     check(avcodec_parameters_copy(&parameters, track.parameters.get()), "Cannot copy a track");
     parameters.codec_tag = 0;  // Each container has its own.
+    // More than an encoder's priming is the lead-in of an edit list, which is not carried over whole.
+    constexpr int longest_priming = 1152;
+    if (parameters.codec_id != AV_CODEC_ID_OPUS && parameters.initial_padding > longest_priming)
+      parameters.initial_padding = 0;
     // For these codecs the field holds what the input's container wanted, and misleads another.
     if (is_one_of(avcodec_get_name(parameters.codec_id), "mp3,ac3")) parameters.block_align = 0;
     if (parameters.codec_type == AVMEDIA_TYPE_AUDIO && muxer.is("avi,nut"))

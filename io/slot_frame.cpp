@@ -13,17 +13,21 @@ extern "C" {
 namespace framefuse::io {
 namespace {
 
-using Slot = std::shared_ptr<std::byte>;
+/// What a libav buffer keeps alive.
+struct Held {
+  std::shared_ptr<std::byte> slot;
+  std::shared_ptr<void> claim;
+};
 
 /// The widest vector that codecs use; they also read that far past the end of a plane.
 constexpr int vector_bytes = 64;
 
-void attach(AVFrame& frame, Slot slot, std::size_t bytes, int flags) {
-  auto holder = std::make_unique<Slot>(std::move(slot));
-  const auto release = [](void* held, std::uint8_t*) {
-    std::default_delete<Slot>()(static_cast<Slot*>(held));
+void attach(AVFrame& frame, Held held, std::size_t bytes, int flags) {
+  auto holder = std::make_unique<Held>(std::move(held));
+  const auto release = [](void* owned, std::uint8_t*) {
+    std::default_delete<Held>()(static_cast<Held*>(owned));
   };
-  auto* data = static_cast<std::uint8_t*>(static_cast<void*>(holder->get()));
+  auto* data = static_cast<std::uint8_t*>(static_cast<void*>(holder->slot.get()));
   frame.buf[0] = allocated(av_buffer_create(data, bytes, release, holder.get(), flags));
   frame.opaque = holder.release();  // Owned by the buffer; here it only marks the buffer as a slot.
 }
@@ -55,7 +59,7 @@ void allocate_in_slot(AVFrame& frame, int width, int height, FrameMemory& memory
         offsets.at(plane) + pitch * layout.rows(plane, height) + vector_bytes + vector_bytes;
   }
   const std::size_t bytes = offsets.at(layout.plane_count());
-  attach(frame, memory.acquire(bytes), bytes, 0);
+  attach(frame, {memory.acquire(bytes), nullptr}, bytes, 0);
   for (int plane = 0; plane < layout.plane_count(); ++plane)
     frame.data[plane] = frame.buf[0]->data + offsets.at(plane);
   frame.extended_data = frame.data;
@@ -84,7 +88,10 @@ std::array<Plane, 4> planes_of(const AVFrame& frame) {
 
 Frame view_of(const AVFrame& frame, const ImageType& type) {
   const Image image{type, planes_of(frame), scan_of(frame) != Scan::progressive};
-  return {.image = image, .slot = *static_cast<Slot*>(av_buffer_get_opaque(frame.buf[0])), .baggage = {}};
+  return {.image = image,
+          .slot = static_cast<Held*>(av_buffer_get_opaque(frame.buf[0]))->slot,
+          .baggage = {},
+          .claim = LibavPtr<AVBufferRef, av_buffer_unref>(allocated(av_buffer_ref(frame.buf[0])))};
 }
 
 FramePtr wrap(const Frame& frame) {
@@ -99,7 +106,7 @@ FramePtr wrap(const Frame& frame) {
     const std::ptrdiff_t offset = static_cast<std::byte*>(plane.data) - frame.slot.get();
     bytes = std::max(bytes, offset + plane.pitch * format.rows(index, image.type.height));
   }
-  attach(*wrapped, frame.slot, bytes, AV_BUFFER_FLAG_READONLY);
+  attach(*wrapped, {frame.slot, frame.claim}, bytes, AV_BUFFER_FLAG_READONLY);
   return wrapped;
 }
 

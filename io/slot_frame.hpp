@@ -16,7 +16,7 @@ bool lies_in_slot(const AVFrame& frame);
 std::array<Plane, 4> planes_of(const AVFrame& frame);
 /// The image and the slot of a frame that lies in one.
 Frame view_of(const AVFrame& frame, const ImageType& type);
-/// A read-only AVFrame that refers to the pixels of `frame` and keeps its slot.
+/// A read-only AVFrame that refers to the pixels of `frame` and keeps its slot and its claim.
 FramePtr wrap(const Frame& frame);
 
 /// Fills `image` out to `width` x `height`, for which it has room, with its last column and row (of each

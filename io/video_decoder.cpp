@@ -43,6 +43,7 @@ VideoDecoder::VideoDecoder(const AVStream& stream, bool still, FrameMemory& memo
   context_->opaque = this;
   context_->get_buffer2 = allocate;
   allow_threaded_allocation(*context_);
+  listen_to_codecs(hear);
   check(avcodec_open2(context_.get(), &decoder, nullptr), action);
 }
 
@@ -67,6 +68,15 @@ int VideoDecoder::allocate(AVCodecContext* context, AVFrame* frame, int flags) n
   }
 }
 
+void VideoDecoder::hear(const AVCodecContext& codec, std::string_view line) {
+  if (codec.get_buffer2 != allocate) return;
+  // JPEG's decoder never flags a half-drawn picture, and with frame threads H.264's flag may come too late.
+  if (line.starts_with("concealing ") || (codec.codec_id == AV_CODEC_ID_MJPEG &&
+                                          (line.starts_with("overread") || line.starts_with("error y=")))) {
+    ++static_cast<VideoDecoder*>(codec.opaque)->logged_damage_;
+  }
+}
+
 void VideoDecoder::note_failure(int code) {
   if (code == AVERROR(ENOMEM)) {
     const std::scoped_lock lock(allocation_mutex_);
@@ -85,15 +95,7 @@ void VideoDecoder::send(const AVPacket* packet) {
   draining_ = packet == nullptr;
   take_complaints();
   const int result = avcodec_send_packet(context_.get(), packet);
-  if (result < 0) {
-    note_failure(result);
-  } else if (context_->codec_id == AV_CODEC_ID_MJPEG) {
-    // This decoder gives a half-drawn picture as a good one, and only says so in its log.
-    const std::string logged = take_complaints().error;
-    if (logged.starts_with("overread") || logged.starts_with("error") ||
-        logged.find("bad vlc") != std::string::npos)
-      ++damaged_;
-  }
+  if (result < 0) note_failure(result);
 }
 
 FramePtr VideoDecoder::receive() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <exception>
 #include <mutex>
@@ -20,14 +21,15 @@ class VideoDecoder {
   FramePtr receive();
   [[nodiscard]] bool ended() const { return ended_; }
 
-  [[nodiscard]] std::int64_t damaged() const { return damaged_; }
-  void forget_damage() { damaged_ = 0; }
+  [[nodiscard]] std::int64_t damaged() const { return std::max<std::int64_t>(damaged_, logged_damage_); }
+  void forget_damage() { damaged_ = logged_damage_ = 0; }
   /// The cause of the last failure to decode; may be empty.
   [[nodiscard]] const std::string& last_failure() const { return last_failure_; }
   [[nodiscard]] const AVCodecContext& context() const { return *context_; }
 
  private:
   static int allocate(AVCodecContext* context, AVFrame* frame, int flags) noexcept;
+  static void hear(const AVCodecContext& codec, std::string_view line);
   void note_failure(int code);
 
   FrameMemory& memory_;
@@ -35,6 +37,7 @@ class VideoDecoder {
   bool draining_ = false;
   bool ended_ = false;
   std::atomic<std::int64_t> damaged_ = 0;
+  std::atomic<std::int64_t> logged_damage_ = 0;  ///< Mostly the same pictures again.
   std::string last_failure_;
   std::mutex allocation_mutex_;
   std::exception_ptr allocation_error_;  ///< Thrown on one of the codec's threads.

@@ -16,7 +16,9 @@ SIDE = 16  # Pictures are compared as SIDE x SIDE averages, which hides coding n
 def ffmpeg(*arguments, **options) -> bytes:
     """A string among the arguments is split at spaces; a Path is a file's name."""
     words = [w for a in arguments for w in ([f"file:{a}"] if isinstance(a, Path) else str(a).split())]
-    result = subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-y", *words], capture_output=True, check=False, **options)
+    result = subprocess.run(
+        ["ffmpeg", "-nostdin", "-v", "error", "-y", *words], capture_output=True, check=False, **options
+    )
     assert result.returncode == 0, result.stderr.decode(errors="replace")
     return result.stdout
 
@@ -85,7 +87,9 @@ class Media:
         return Fraction(self.video.get("sample_aspect_ratio", "1:1").replace(":", "/")) or Fraction(1)
 
     def decode(self, filters: str, before="") -> bytes:
-        return ffmpeg(before, "-i", self.path, f"-map 0:{self.video['index']} -fps_mode passthrough -vf {filters} -f rawvideo -")
+        return ffmpeg(
+            before, "-i", self.path, f"-map 0:{self.video['index']} -fps_mode passthrough -vf {filters} -f rawvideo -"
+        )
 
     @cached_property
     def pictures(self) -> np.ndarray:

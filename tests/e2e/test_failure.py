@@ -205,7 +205,9 @@ def test_an_unusable_input_is_named(framefuse, tmp_path, name, cause):
 
 
 def test_a_start_past_the_end_is_named(framefuse, clip):
-    assert_one_error(framefuse("run", "-i", clip, "-o", "out.mp4", "--set", "input.start=9", status=1).stderr, "input.start")
+    assert_one_error(
+        framefuse("run", "-i", clip, "-o", "out.mp4", "--set", "input.start=9", status=1).stderr, "input.start"
+    )
 
 
 def png_header(width: int, height: int) -> bytes:

@@ -33,7 +33,9 @@ def test_the_extension_picks_the_codec(framefuse, clip, suffix, codec):
 
 @pytest.mark.parametrize("pixels", ["yuv444p", "yuyv422", "rgb24", "gray"])
 def test_an_8_bit_source_becomes_an_mp4_that_browsers_play(framefuse, tmp_path, pixels):
-    source = make(tmp_path / "in.nut", pattern(seconds=0.2), tone(0.2), f"-c:v rawvideo -pix_fmt {pixels} -c:a pcm_s16le")
+    source = make(
+        tmp_path / "in.nut", pattern(seconds=0.2), tone(0.2), f"-c:v rawvideo -pix_fmt {pixels} -c:a pcm_s16le"
+    )
     result = invert(framefuse, source, "out.mp4")
     assert (result.video["profile"], result.tracks("audio")[0]["codec_name"]) == ("High", "aac")
     assert_only_pixels_changed(result, Media(source))
@@ -45,7 +47,9 @@ def test_prores_stays_prores(framefuse, tmp_path):
     assert (result.video["codec_name"], result.video["pix_fmt"]) == ("prores", "yuv422p10le")
 
 
-@pytest.mark.parametrize("codec", ["hevc", "vp8", "av1", "mpeg4", "mpeg2video", "mjpeg", "prores", "ffv1", "utvideo", "png", "rawvideo"])
+@pytest.mark.parametrize(
+    "codec", ["hevc", "vp8", "av1", "mpeg4", "mpeg2video", "mjpeg", "prores", "ffv1", "utvideo", "png", "rawvideo"]
+)
 def test_a_named_codec_is_used(framefuse, clip, codec):
     result = invert(framefuse, clip, "out.mkv", *settings(f"codec={codec}"))
     assert result.video["codec_name"] == codec
@@ -91,7 +95,7 @@ def test_numbered_pictures_go_out_and_come_back(framefuse, tmp_path, clip):
     assert_shows_inverse(invert(framefuse, folder / "50%_%03d.png", "out.mp4"), Media(clip))
 
 
-@pytest.mark.parametrize("stem", ["100% sure", "a%20dog", "%d", "http:x", "12:30", "Zürich's \"best\"", "a*[b]?"])
+@pytest.mark.parametrize("stem", ["100% sure", "a%20dog", "%d", "http:x", "12:30", 'Zürich\'s "best"', "a*[b]?"])
 @pytest.mark.parametrize("suffix", [".mp4", ".png"])
 def test_a_name_is_only_a_name(framefuse, tmp_path, stem, suffix):
     plain = make(tmp_path / ("plain" + suffix), pattern(), "-frames:v 1")

@@ -120,7 +120,9 @@ def test_untagged_video_stays_untagged(framefuse, tmp_path):
 @pytest.mark.parametrize(("size", "matrix"), [("1280x720", "bt709"), ("640x480", "bt601")])
 def test_untagged_video_is_read_as_players_read_it(framefuse, tmp_path, size, matrix):
     source = make(tmp_path / "in.mp4", pattern(size), "-frames:v 1")
-    seen = make(tmp_path / "seen.png", "-i", source, f"-vf scale=in_color_matrix={matrix}:flags=accurate_rnd+full_chroma_int")
+    seen = make(
+        tmp_path / "seen.png", "-i", source, f"-vf scale=in_color_matrix={matrix}:flags=accurate_rnd+full_chroma_int"
+    )
     framefuse("run", "-i", source, "-o", "out.png")
     assert picture_error(Media(seen).pictures, Media(tmp_path / "out.png").pictures) < 1
 
@@ -170,10 +172,15 @@ def test_a_gif_keeps_its_transparency_and_mp4_names_its_loss(framefuse, tmp_path
     assert "transparency" in framefuse("run", "-i", source, "-o", "out.mp4").stderr
 
 
-@pytest.mark.parametrize("pixels", ["pal8", "rgb565le", "bgr0", "yuv411p", "yuv440p", "yuv420p10be", "monow", "xyz12le"])
+@pytest.mark.parametrize("pixels", ["pal8", "rgb565le", "bgr0", "yuv411p", "yuv440p", "yuv420p10be", "xyz12le"])
 def test_rare_formats_are_read(framefuse, tmp_path, pixels):
     source = make(tmp_path / "in.nut", pattern(seconds=0.2), f"-c:v rawvideo -pix_fmt {pixels}")
     assert_shows_inverse(invert(framefuse, source, "out.mkv", "--set", "output.codec=ffv1"), Media(source))
+
+
+def test_one_bit_pictures_are_read(framefuse, tmp_path):
+    source = make(tmp_path / "in.png", pattern(), "-frames:v 1 -pix_fmt monob")
+    assert invert(framefuse, source, "out.png").decode("format=gray") == Media(source).decode("format=gray,negate")
 
 
 @pytest.mark.parametrize("pixels", ["gray", "gray16be", "ya8", "rgb24", "rgba", "rgb48be", "rgba64be"])
@@ -200,7 +207,10 @@ def test_an_odd_size_grows_only_where_it_must(framefuse, tmp_path, suffix, size)
 
 @pytest.mark.parametrize("change", ["-s 320x240", "-pix_fmt yuv444p10le", "-vf scale=out_range=pc -color_range pc"])
 def test_a_change_midway_is_fitted_to_the_first_picture(framefuse, tmp_path, change):
-    parts = [make(tmp_path / f"{n}.h264", pattern(seconds=0.2), options) for n, options in enumerate(["", change])]
+    parts = [
+        make(tmp_path / f"{n}.h264", pattern(seconds=0.2), "-bf 0 -colorspace smpte170m", options)
+        for n, options in enumerate(["", change])
+    ]
     (tmp_path / "in.h264").write_bytes(b"".join(part.read_bytes() for part in parts))
     result = invert(framefuse, tmp_path / "in.h264", "out.mp4")
     assert {(f["width"], f["height"], f["pix_fmt"]) for f in result.frames} == {(160, 120, "yuv420p")}

@@ -83,7 +83,9 @@ def test_a_format_without_times_says_that_it_lost_them(framefuse, tmp_path):
 )
 def test_start_and_duration_cut_to_the_frame_with_sound(framefuse, tmp_path, name, output):
     beep_at_3 = "-af volume=0:enable=lt(t\\,3)"
-    source = make(tmp_path / name, pattern(seconds=5), tone(5, ":samples_per_frame=441"), beep_at_3, "-c:v libx264 -g 40 -c:a aac")
+    source = make(
+        tmp_path / name, pattern(seconds=5), tone(5, ":samples_per_frame=441"), beep_at_3, "-c:v libx264 -g 40 -c:a aac"
+    )
     original = Media(source)
     start = 2.4 + original.times()[0] - float(original.found["format"]["start_time"])
     result = invert(framefuse, source, output, "--set", f"input.start={start}", "--set", "input.duration=1.2")

@@ -18,7 +18,9 @@ def chapters(media: Media) -> list[tuple]:
 def film(tmp_path):
     """Two languages, subtitles, chapters and an attached font."""
     (tmp_path / "text.srt").write_text("1\n00:00:00,200 --> 00:00:01,500\nGrüezi\n", encoding="utf-8")
-    (tmp_path / "tags.txt").write_text(";FFMETADATA1\ntitle=Film\n" + CHAPTER.format(0, 1, "One") + CHAPTER.format(1, 2, "Two"))
+    (tmp_path / "tags.txt").write_text(
+        ";FFMETADATA1\ntitle=Film\n" + CHAPTER.format(0, 1, "One") + CHAPTER.format(1, 2, "Two")
+    )
     (tmp_path / "font.ttf").write_bytes(b"letters")
     return make(
         tmp_path / "film.mkv",
@@ -58,7 +60,9 @@ def test_a_cut_moves_subtitles_and_chapters(framefuse, film):
     assert chapters(result) == [(0, 0.2, "One"), (0.2, 0.6, "Two")]
 
 
-@pytest.mark.parametrize(("codec", "suffix"), [("aac", ".mp4"), ("ac3", ".ts"), ("flac", ".mkv"), ("pcm_s24le", ".mov")])
+@pytest.mark.parametrize(
+    ("codec", "suffix"), [("aac", ".mp4"), ("ac3", ".ts"), ("flac", ".mkv"), ("pcm_s24le", ".mov")]
+)
 def test_sound_is_copied_where_it_fits(framefuse, tmp_path, codec, suffix):
     source = make(tmp_path / "in.mkv", pattern(), tone(), f"-c:a {codec}")
     result = invert(framefuse, source, "out" + suffix)
@@ -84,7 +88,9 @@ def test_converted_sound_keeps_its_gaps_and_may_change_format(framefuse, tmp_pat
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
 def test_cover_art_is_kept(framefuse, tmp_path, suffix):
     cover = make(tmp_path / "cover.jpg", pattern("320x240"), "-frames:v 1")
-    source = make(tmp_path / "in.mp4", pattern(), "-i", cover, "-map 0 -map 1 -c:v:1 copy -disposition:v:1 attached_pic")
+    source = make(
+        tmp_path / "in.mp4", pattern(), "-i", cover, "-map 0 -map 1 -c:v:1 copy -disposition:v:1 attached_pic"
+    )
     result = invert(framefuse, source, "out" + suffix)
     assert result.size() == (160, 120)
     assert [s["disposition"]["attached_pic"] for s in result.tracks("video")] == [0, 1]

@@ -185,6 +185,17 @@ TEST_F(Files, DecodersWriteIntoOneSlotAFrameAndEncodersReadFromIt) {
   EXPECT_EQ(memory.acquired, clip_frames);
 }
 
+TEST_F(Files, AFrameStaysAsItWasWhileLaterOnesArePaintedOverIt) {
+  for (const auto& [name, level] : {std::pair{"step1.ppm", 'a'}, {"step2.ppm", 'm'}, {"step3.ppm", 'z'}}) {
+    std::ofstream(path(name)) << "P6 2 2 255\n" << std::string(12, level);
+  }
+  transcode("step%d.ppm", output("steps.mov", "qtrle"));
+  FileSource source(input("steps.mov"), memory, {});
+  const std::array frames{source.read().value(), source.read().value(), source.read().value()};
+  EXPECT_EQ(row_of(frames[0].image.value(), 0, 0), "aaaaaa");
+  EXPECT_EQ(row_of(frames[1].image.value(), 0, 0), "mmmmmm");
+}
+
 TEST_F(Files, ALackOfMemoryAtAnyFrameIsThatErrorAndLeavesNoFile) {
   write_clip(64, 48);
   transcode("clip.y4m", output("clip.mp4"));
