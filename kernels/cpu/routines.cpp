@@ -149,7 +149,7 @@ void weighted_sum(const float* const* rows, const float* weights, int taps, int 
       const Lane weight = weights[tap];
       const float* row = rows[tap] + x;
       HWY_UNROLL(4)
-      for (int i = 0; i < 4; ++i) sums[i] = mul_add(load_lane(row + i * lanes), weight, sums[i]);
+      for (int i = 0; i < 4; ++i) sums[i] = hn::MulAdd(load_lane(row + i * lanes).v, weight.v, sums[i].v);
     }
     HWY_UNROLL(4) for (int i = 0; i < 4; ++i) store_lane(sums[i], out + x + i * lanes);
   }

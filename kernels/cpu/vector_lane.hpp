@@ -20,7 +20,25 @@ HWY_INLINE Lane operator+(Lane a, Lane b) { return hn::Add(a.v, b.v); }
 HWY_INLINE Lane operator-(Lane a, Lane b) { return hn::Sub(a.v, b.v); }
 HWY_INLINE Lane operator*(Lane a, Lane b) { return hn::Mul(a.v, b.v); }
 HWY_INLINE Lane operator/(Lane a, Lane b) { return hn::Div(a.v, b.v); }
-HWY_INLINE Lane mul_add(Lane a, Lane b, Lane c) { return hn::MulAdd(a.v, b.v, c.v); }
+HWY_INLINE Lane load_lane(const float* from) { return hn::LoadU(Floats(), from); }
+HWY_INLINE void store_lane(Lane lane, float* to) { hn::StoreU(lane.v, Floats(), to); }
+
+/// Rounds once on every instruction set, so that a pixel lands in the same bin of a histogram on all.
+HWY_INLINE Lane mul_add(Lane a, Lane b, Lane c) {
+#if HWY_TARGET == HWY_SSE4 || HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+  float parts[3][lanes];
+  store_lane(a, parts[0]);
+  store_lane(b, parts[1]);
+  store_lane(c, parts[2]);
+  for (int i = 0; i < lanes; ++i) {
+    parts[0][i] = static_cast<float>(static_cast<double>(parts[0][i]) * parts[1][i] + parts[2][i]);
+  }
+  return load_lane(parts[0]);
+#else
+  return hn::MulAdd(a.v, b.v, c.v);
+#endif
+}
+
 HWY_INLINE Lane at_most(Lane value, Lane bound) { return hn::Min(value.v, bound.v); }
 HWY_INLINE Lane at_least(Lane value, Lane bound) { return hn::Max(value.v, bound.v); }
 
@@ -38,6 +56,3 @@ HWY_INLINE hn::Vec<Integers> nearest_step(Lane value, float last) {
 HWY_INLINE Lane look_up(const float* table, Lane value, float last) {
   return hn::GatherIndex(Floats(), table, nearest_step(value, last));
 }
-
-HWY_INLINE Lane load_lane(const float* from) { return hn::LoadU(Floats(), from); }
-HWY_INLINE void store_lane(Lane lane, float* to) { hn::StoreU(lane.v, Floats(), to); }

@@ -97,7 +97,7 @@ class Writer {
     for (int row = 0; row < 4; ++row) {
       if (!contains(op.writes, row)) continue;
       std::string sum = matrix.rows[row][4] == 0 ? "" : pass_value(matrix.rows[row][4]);
-      for (int column = 0; column < 4; ++column) {
+      for (int column = 3; column >= 0; --column) {  // The CPU's order, for the same roundings.
         const double factor = matrix.rows[row][column];
         if (factor == 0) continue;
         const std::string weight = std::abs(factor) == 1 ? fmt::format("{}.0F", factor) : pass_value(factor);

@@ -1,0 +1,190 @@
+#include <algorithm>
+#include <thread>
+
+#include "kernels/cuda/runtime.hpp"
+#include "pipeline/filter_stage.hpp"
+#include "pipeline/load_job.hpp"
+#include "tests/bench/workloads.hpp"
+
+namespace framefuse::bench {
+namespace {
+
+constexpr int batch = 500;  ///< Frames in one iteration of a benchmark that crosses the link.
+
+/// Null, with the benchmark marked as skipped, where there is no GPU.
+std::shared_ptr<Backend> gpu_for(benchmark::State& state) {
+  try {
+    return make_cuda_backend(0);
+  } catch (const Error& error) {
+    state.SkipWithError(error.what());
+    return nullptr;
+  }
+}
+
+void count_frames(benchmark::State& state) {
+  state.counters["fps"] = {static_cast<double>(state.iterations() * batch), benchmark::Counter::kIsRate};
+}
+
+struct DeviceImage {
+  std::shared_ptr<char> memory;
+  Image image;
+
+  DeviceImage(Backend& gpu, const Image& host)
+      : memory(gpu.allocate(span_of(host).size(), span_of(host).data())), image(host) {
+    image.memory = Memory::device;
+    for (int plane = 0; plane < host.type.format->plane_count(); ++plane) {
+      image.planes[plane].data =
+          memory.get() + (static_cast<std::byte*>(host.planes[plane].data) - span_of(host).data());
+    }
+  }
+};
+
+/// Times `work` by CUDA events, on frames already on the GPU that together overflow its cache.
+template <class MakeWork>
+void on_device(benchmark::State& state, const Workload& workload, const MakeWork& make_work) {
+  const auto gpu = gpu_for(state);
+  if (!gpu) return;
+  Ring ring;
+  const io::Frame input = ring.make_frame(type_for(state, workload.input));
+  const io::Frame output = ring.make_frame(type_for(state, workload.output));
+  fill_with_noise(*input.image);
+  std::vector<std::pair<DeviceImage, DeviceImage>> frames;
+  while (frames.size() * ring.peak_bytes() < 1U << 30)
+    frames.emplace_back(DeviceImage(*gpu, *input.image), DeviceImage(*gpu, *output.image));
+  auto work = make_work(frames[0].first.image, frames[0].second.image);
+  const cuda::Stream stream = cuda::make_stream();
+  const cuda::Event start = cuda::make_event();
+  const cuda::Event end = cuda::make_event();
+  for (auto _ : state) {
+    cuda::check(cudaEventRecord(start.get(), stream.get()), "record");
+    for (const auto& [from, to] : frames) work(from.image, to.image, stream.get());
+    cuda::check(cudaEventRecord(end.get(), stream.get()), "record");
+    cuda::check(cudaEventSynchronize(end.get()), "wait");
+    state.SetIterationTime(cuda::seconds_between(start, end) / static_cast<double>(frames.size()));
+  }
+}
+
+void filter_on_device(benchmark::State& state, const Workload& workload) {
+  on_device(state, workload, [&](const Image& input, const Image& output) {
+    return [chain = Chain({.filters = workload.filters}, input, output)](const Image& from, const Image& to,
+                                                                         cudaStream_t stream) mutable {
+      chain.apply(from, to, stream);
+    };
+  });
+}
+
+void copy_on_device(benchmark::State& state, const char* format) {
+  on_device(state, {"", {}, format}, [](const Image&, const Image&) {
+    return [](const Image& from, const Image& to, cudaStream_t stream) {
+      cuda::check(cudaMemcpyAsync(span_of(to).data(), span_of(from).data(), span_of(from).size(),
+                                  cudaMemcpyDeviceToDevice, stream),
+                  "copy");
+    };
+  });
+}
+
+/// The link's limit: frames going both ways at once between CUDA's own pinned memory and the GPU.
+void link_limit(benchmark::State& state) {
+  const auto gpu = gpu_for(state);
+  if (!gpu) return;
+  const std::size_t bytes = span_of(*Ring().make_frame(type_for(state, "yuv420p")).image).size();
+  constexpr int slots = 6;
+  void* address = nullptr;
+  cuda::check(cudaMallocHost(&address, 2 * slots * bytes), "pin");
+  const std::unique_ptr<char, cudaError_t (*)(void*)> host(static_cast<char*>(address), cudaFreeHost);
+  const std::shared_ptr<char> device = gpu->allocate(2 * slots * bytes, nullptr);
+  const std::array streams{cuda::make_stream(), cuda::make_stream()};
+  for (auto _ : state) {
+    for (int frame = 0; frame < batch; ++frame) {
+      const std::size_t up = frame % slots * bytes;
+      const std::size_t down = up + slots * bytes;
+      cuda::check(cudaMemcpyAsync(device.get() + up, host.get() + up, bytes, cudaMemcpyHostToDevice,
+                                  streams[0].get()),
+                  "copy");
+      cuda::check(cudaMemcpyAsync(host.get() + down, device.get() + down, bytes, cudaMemcpyDeviceToHost,
+                                  streams[1].get()),
+                  "copy");
+    }
+    cuda::check(cudaDeviceSynchronize(), "wait");
+  }
+  count_frames(state);
+}
+
+void through_the_ring(benchmark::State& state, const std::vector<std::string>& filters) {
+  if (!gpu_for(state)) return;
+  const ImageType type = type_for(state, "yuv420p");
+  Stream stream({.filters = filters, .settings = {"pipeline.backend=cuda"}}, type, type);
+  {
+    std::vector<Frame> slots;
+    for (int slot = 0; slot < 16; ++slot) fill_with_noise(slots.emplace_back(stream.acquire()).image());
+  }
+  const auto run_batch = [&] {
+    const std::jthread pusher([&] {
+      for (int frame = 0; frame < batch; ++frame) stream.push(stream.acquire());
+    });
+    for (int frame = 0; frame < batch; ++frame) stream.receive();
+  };
+  run_batch();
+  for (auto _ : state) run_batch();
+  count_frames(state);
+}
+
+/// From CUDA events: how much of the kernels' time an upload, and a download, of other frames also ran.
+void overlap(benchmark::State& state) {
+  const auto gpu = gpu_for(state);
+  if (!gpu) return;
+  const ImageType type = type_for(state, "yuv420p");
+  std::vector<GpuTimeline> timelines;
+  Ring ring;
+  const auto observe = [&](const GpuTimeline& timeline) { timelines.push_back(timeline); };
+  FilterStage stage(make_cuda_carrier(gpu, 0, FilterStage::lanes_for(4), observe), 4,
+                    std::make_shared<CompiledChain>(gpu, load_job({.filters = {"blur sigma=2"}}).filters,
+                                                    PlanRequest{type, type}));
+  for (auto _ : state) {
+    timelines.clear();
+    const std::jthread pusher([&] {
+      for (int frame = 0; frame < batch; ++frame) stage.push(ring.make_frame(type), ring.make_frame(type));
+    });
+    for (int frame = 0; frame < batch; ++frame) stage.receive();
+  }
+  const auto shared_time = [&](int stage_a, int stage_b) {
+    double seconds = 0;
+    for (const GpuTimeline& a : timelines) {
+      for (const GpuTimeline& b : timelines) {
+        seconds +=
+            std::max(0.0, std::min(a[stage_a][1], b[stage_b][1]) - std::max(a[stage_a][0], b[stage_b][0]));
+      }
+    }
+    return seconds;
+  };
+  state.counters["kernel_beside_upload"] = shared_time(1, 0) / shared_time(1, 1);
+  state.counters["kernel_beside_download"] = shared_time(1, 2) / shared_time(1, 1);
+  state.counters["upload_beside_download"] = shared_time(0, 2) / shared_time(0, 0);
+}
+
+[[maybe_unused]] const bool registered = [] {
+  const auto on_the_device = [](benchmark::internal::Benchmark* benchmark) {
+    benchmark->Arg(2160)->UseManualTime()->Iterations(20)->Unit(benchmark::kMicrosecond);
+  };
+  const auto over_the_link = [](benchmark::internal::Benchmark* benchmark) {
+    benchmark->Arg(1080)->Arg(2160)->UseRealTime()->Iterations(4)->Unit(benchmark::kMillisecond);
+  };
+  for (const char* format : {"gray", "yuv420p", "rgba"}) {
+    on_the_device(
+        benchmark::RegisterBenchmark((std::string("device/copy_") + format).c_str(), copy_on_device, format));
+  }
+  for (const Workload& work : workloads()) {
+    on_the_device(benchmark::RegisterBenchmark(("device/" + work.name).c_str(), filter_on_device, work));
+  }
+  over_the_link(benchmark::RegisterBenchmark("link/limit", link_limit));
+  over_the_link(
+      benchmark::RegisterBenchmark("link/invert", through_the_ring, std::vector<std::string>{"invert"}));
+  over_the_link(
+      benchmark::RegisterBenchmark("link/equalize_blur_grayscale", through_the_ring,
+                                   std::vector<std::string>{"equalize", "blur sigma=2", "grayscale"}));
+  over_the_link(benchmark::RegisterBenchmark("link/overlap", overlap));
+  return true;
+}();
+
+}  // namespace
+}  // namespace framefuse::bench

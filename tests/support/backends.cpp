@@ -1,0 +1,109 @@
+#include "tests/support/backends.hpp"
+
+#include <hwy/targets.h>
+
+#include <fstream>
+#include <map>
+
+#include "config/job_settings.hpp"
+#include "framefuse/error.hpp"
+#include "kernels/cpu/routines.hpp"
+#ifdef FRAMEFUSE_WITH_CUDA
+#include "kernels/cuda/runtime.hpp"
+#endif
+
+namespace framefuse::test {
+namespace {
+
+/// Calls `use` while each instruction set in turn is the best that Highway admits to.
+void for_each_instruction_set(const std::function<void(const Routines&)>& use) {
+  for (std::int64_t targets = hwy::SupportedTargets(); targets != 0; targets &= targets - 1) {
+    hwy::SetSupportedTargetsForTest(targets);
+    use(best_routines());
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+}  // namespace
+
+std::vector<FilterSpec> filters_of(const Flags& flags) { return load_settings({.filters = flags}).filters; }
+
+std::vector<std::string> backend_names() {
+  std::vector<std::string> names{"cuda"};
+  for_each_instruction_set([&](const Routines& routines) {
+    if (names.back() != routines.name) names.emplace_back(routines.name);
+  });
+  return names;
+}
+
+std::vector<std::string> main_backend_names() { return {"cuda", best_routines().name}; }
+
+std::shared_ptr<Backend> backend_named(const std::string& name) {
+  static std::map<std::string, std::shared_ptr<Backend>> backends;
+  if (backends.contains(name)) return backends[name];
+  if (name == "cuda") {
+    try {
+      return backends[name] = make_cuda_backend(0);
+    } catch (const Error&) {
+      if (std::getenv("FRAMEFUSE_REQUIRE_GPU") != nullptr) throw;
+      return backends[name] = nullptr;
+    }
+  }
+  for_each_instruction_set([&](const Routines& routines) {
+    if (name == routines.name && !backends.contains(name)) backends[name] = make_cpu_backend(3);
+  });
+  return backends.at(name);
+}
+
+PlacedImage::PlacedImage(const std::string& backend, const TestImage& image) : host_(image) {
+  std::array<char*, 4> starts{};
+  for (int plane = 0; backend == "cuda" && plane < image.type().format->plane_count(); ++plane) {
+    planes_[plane] = backend_named(backend)->allocate(image.bytes[plane].size(), image.bytes[plane].data());
+    starts[plane] = planes_[plane].get();
+  }
+  view_ = host_.view(starts);
+}
+
+TestImage PlacedImage::fetch() const {
+  TestImage image = host_;
+#ifdef FRAMEFUSE_WITH_CUDA
+  for (int plane = 0; plane < 4 && planes_[plane]; ++plane) {
+    cuda::check(cudaMemcpy(image.bytes[plane].data(), planes_[plane].get(), image.bytes[plane].size(),
+                           cudaMemcpyDeviceToHost),
+                "fetch a result");
+  }
+#endif
+  return image;
+}
+
+Runner::Runner(const std::string& backend, std::vector<FilterSpec> filters, const PlanRequest& request)
+    : backend_(backend), chain_(backend_named(backend), std::move(filters), request) {}
+
+TestImage Runner::operator()(const TestImage& input, Rows rows) {
+  const PlacedImage from(backend_, input);
+  const PlacedImage to(backend_, TestImage(chain_.request().output, rows));
+  const PlacedImage& target = chain_.request().in_place ? from : to;
+  chain_.run(from.view(), target.view(), {frames_, static_cast<double>(frames_) / 4});
+  ++frames_;
+  TestImage result = target.fetch();
+  EXPECT_TRUE(result.guards_are_intact());
+  return result;
+}
+
+ScratchFolder::ScratchFolder() {
+  std::string name = testing::TempDir() + "framefuse-test-XXXXXX";
+  if (::mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
+  path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string ScratchFolder::write(const std::string& name, const std::string& text) const {
+  std::ofstream(path_ / name) << text;
+  return path_ / name;
+}
+
+}  // namespace framefuse::test
