@@ -30,7 +30,8 @@ struct Parameter {
   std::vector<std::string> choices;
   std::string help;  ///< One sentence.
 
-  static Parameter number(std::string name, double initial, double minimum, double maximum, std::string help) {
+  static Parameter number(std::string name, double initial, double minimum, double maximum,
+                          std::string help) {
     return {std::move(name), Kind::number, initial, minimum, maximum, {}, std::move(help)};
   }
   /// The first choice is the default.

@@ -61,7 +61,9 @@ struct PreparedJob {
                        request.input == request.output && request.orientation == Orientation()),
         backend(starting.get()),
         chain(std::make_shared<CompiledChain>(backend.backend, settings.filters, request)) {
+    const Stopwatch stopwatch;
     if (!passes_through) chain->prepare(source.info().interlaced);
+    spdlog::debug("the chain was made ready in {:.1f} ms", 1000 * stopwatch.seconds());
   }
 
   std::future<ChosenBackend> starting;  ///< CUDA starts while the input is opened.

@@ -1,0 +1,148 @@
+"""Times whole processes of framefuse beside ffmpeg, both found on PATH.
+
+usage: files.py CLIP [--backend cuda|cpu] [--frames N] [--repeat N] [GROUP...]
+
+CLIP is looped to N frames. The groups are encode, kernel, small, memory and reload; all by default.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+X264 = {"codec": "libx264", "preset": "veryfast", "crf": "23"}
+OURS_X264 = [word for key, value in X264.items() for word in ("--set", f"output.{key}={value}")]
+THEIRS_X264 = ["-c:v", X264["codec"], "-preset", X264["preset"], "-crf", X264["crf"], "-pix_fmt", "yuv420p"]
+INVERT = "kernel code=return {1 - p.r, 1 - p.g, 1 - p.b, p.a};"
+
+
+def measure(command):
+    """Seconds, and peak resident MiB."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        raise SystemExit(f"failed: {command}")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def ffmpeg(source, *rest):
+    return ["ffmpeg", "-v", "error", "-y", "-i", source, *rest[:-1], "-fps_mode", "passthrough", rest[-1]]
+
+
+class Bench:
+    def __init__(self, options):
+        self.options = options
+
+    def ours(self, source, output, filters, *rest, backend=None):
+        flags = [word for text in filters for word in ("-f", text)]
+        backend = backend or self.options.backend
+        return ["framefuse", "run", "-q", "-y", "--backend", backend, "-i", source, "-o", output, *flags, *rest]
+
+    def looped(self, frames):
+        path = f"looped_{frames}.mp4"
+        if not Path(path).exists():
+            loop = ["-stream_loop", "-1", "-i", self.options.clip, "-c", "copy", "-frames:v", str(frames), path]
+            subprocess.run(["ffmpeg", "-v", "error", *loop], check=True)
+        return path
+
+    def compare(self, title, frames, ours, theirs):
+        measure([*ours, "--frames", "1"])  # Fills the cache of compiled code.
+        rounds = [(measure(ours)[0], measure(theirs)[0]) for _ in range(self.options.repeat)]
+        mine, other = (statistics.median(times) for times in zip(*rounds, strict=True))
+        print(
+            f"{title:34} framefuse {mine:6.2f} s {frames / mine:6.0f} fps   "
+            f"ffmpeg {other:6.2f} s {frames / other:6.0f} fps   {other / mine:5.2f}x",
+            flush=True,
+        )
+
+    def encode(self):
+        frames = self.options.frames
+        clip = self.looped(frames)
+        for title, filters, graph, backend in (
+            ("no filter", [], "null", "auto"),
+            ("equalize", ["equalize"], "histeq", None),
+            ("blur sigma=2", ["blur sigma=2"], "gblur=sigma=2", None),
+        ):
+            ours = self.ours(clip, "a.mp4", filters, *OURS_X264, backend=backend)
+            self.compare(f"{title}, x264", frames, ours, ffmpeg(clip, "-vf", graph, *THEIRS_X264, "-c:a", "copy", "b.mp4"))
+
+    def kernel(self):
+        frames = self.options.frames // 2
+        clip = self.looped(frames)
+        ours = self.ours(clip, "null", [INVERT], backend="cpu")
+        graph = "geq=lum='251-lum(X,Y)':cb='256-cb(X,Y)':cr='256-cr(X,Y)':interpolation=nearest"
+        self.compare("kernel on the CPU, no encoder", frames, ours, ffmpeg(clip, "-vf", graph, "-an", "-f", "null", "-"))
+
+    def small(self):
+        clip = self.looped(30)
+        theirs = ffmpeg(clip, "-vf", "gblur=sigma=2", *THEIRS_X264, "-c:a", "copy", "b.mp4")
+        for backend in ("auto", "cpu"):
+            ours = self.ours(clip, "a.mp4", ["blur sigma=2"], *OURS_X264, backend=backend)
+            self.compare(f"blur, 30 frames, {backend}", 30, ours, theirs)
+        subprocess.run(ffmpeg(clip, "-frames:v", "1", "-q:v", "2", "still.jpg"), check=True)
+        ours = self.ours("still.jpg", "a.jpg", ["blur sigma=2"], backend="auto")
+        self.compare("blur, one JPEG, auto", 1, ours, ffmpeg("still.jpg", "-vf", "gblur=sigma=2", "-q:v", "2", "b.jpg"))
+
+    def memory(self):
+        for frames in (1000, 10000):
+            seconds, peak = measure(self.ours(self.looped(frames), "null", ["equalize", "blur sigma=2", "grayscale"]))
+            print(f"{frames:5} frames, no encoder: peak {peak:.0f} MiB, {frames / seconds:.0f} fps", flush=True)
+
+    def reload(self):
+        """From saving new code to the first changed frame out of a pipe, with frames fed one by one."""
+        width, height = 1920, 1080
+        frame = b"FRAME\n" + bytes([128]) * (width * height * 3 // 2)
+        kernel = Path("live.cu")
+
+        def save(level):
+            kernel.write_text(f"Pixel apply(Pixel p, Context c) {{ return p * {level}; }}\n")
+
+        save(1)
+        pipes = ["--watch", "--set", "output.format=yuv4mpegpipe"]
+        feeder = ["ffmpeg", "-v", "quiet", "-re", "-f", "lavfi", "-i", f"color=gray:s={width}x{height}:r=60"]
+        with subprocess.Popen([*feeder, "-f", "yuv4mpegpipe", "-"], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as source:
+            command = self.ours("-", "-", [f"kernel file={kernel}"], *pipes)
+            with subprocess.Popen(command, stdin=source.stdout, stdout=subprocess.PIPE) as job:
+                job.stdout.readline()
+                delays = []
+                for step in range(1, 6):
+                    for _ in range(60):
+                        before = job.stdout.read(len(frame))[6]
+                    start = time.perf_counter()
+                    save(1 - step / 7)
+                    while job.stdout.read(len(frame))[6] == before:
+                        pass
+                    delays.append(time.perf_counter() - start)
+                job.kill()
+            source.kill()
+        print(f"save to first changed frame: median {statistics.median(delays):.2f} s, worst {max(delays):.2f} s")
+
+        command = [word for word in self.ours(self.looped(30), "null", [INVERT], "-v") if word != "-q"]
+        logs = [subprocess.run(command, check=True, capture_output=True, text=True).stderr for _ in range(4)]
+        ready = [float(re.search(r"made ready in (\S+) ms", log)[1]) for log in logs[1:]]
+        print(f"a cached kernel is ready in {statistics.median(ready):.1f} ms", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("clip", type=os.path.abspath)
+    parser.add_argument("groups", nargs="*", default=["encode", "kernel", "small", "memory", "reload"])
+    parser.add_argument("--backend", default="cuda")
+    parser.add_argument("--frames", type=int, default=1800)
+    parser.add_argument("--repeat", type=int, default=3)
+    options = parser.parse_intermixed_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        os.environ["XDG_CACHE_HOME"] = folder
+        for group in options.groups:
+            getattr(Bench(options), group)()
+
+
+if __name__ == "__main__":
+    main()
