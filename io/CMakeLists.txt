@@ -22,8 +22,11 @@ add_library(framefuse_io STATIC
   scaler.cpp
   slot_frame.cpp
   still.cpp
+  stoppable_encoder.cpp
   subtitle_converter.cpp
+  thumbnail.cpp
   timeline.cpp
   video_decoder.cpp
-  video_encoder.cpp)
-target_link_libraries(framefuse_io PUBLIC framefuse_kernels PRIVATE PkgConfig::FFmpeg spdlog::spdlog)
+  video_encoder.cpp
+  worker.cpp)
+target_link_libraries(framefuse_io PUBLIC framefuse_kernels PRIVATE PkgConfig::FFmpeg spdlog::spdlog Threads::Threads)

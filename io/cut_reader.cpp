@@ -30,8 +30,9 @@ CutReader::CutReader(const InputSettings& settings, Demuxer& demuxer, VideoDecod
       carried_(std::move(carried)),
       stop_(std::move(stop)),
       frame_rate_(guess_frame_rate(demuxer)),
-      clock_(demuxer.video().time_base, frame_rate_),
+      clock_(demuxer.video().time_base, frame_rate_, -to_microseconds(settings.start)),
       cut_at_start_(settings.start > 0),
+      skipping_(cut_at_start_),
       // What follows a still's picture in its file is a preview or a gain map.
       pictures_left_(demuxer.is_still() ? 1 : settings.frames.value_or(never)) {
   const AVFormatContext& context = demuxer.context();
@@ -84,6 +85,10 @@ std::int64_t CutReader::time_of(const AVPacket& packet) const {
   return ticks == AV_NOPTS_VALUE ? furthest_ : av_rescale_q(ticks, stream_of(packet).time_base, microseconds);
 }
 
+bool CutReader::counts_pictures() const {
+  return (demuxer_.context().iformat->flags & AVFMT_NOTIMESTAMPS) != 0;
+}
+
 bool CutReader::sound_has_ended() const {
   if (end_ == never) return false;
   return furthest_ > av_sat_add64(end_, interleaving) ||
@@ -92,9 +97,8 @@ bool CutReader::sound_has_ended() const {
 
 bool CutReader::place_picture(AVFrame& picture) {
   const AVRational time_base = demuxer_.video().time_base;
-  const bool counted = (demuxer_.context().iformat->flags & AVFMT_NOTIMESTAMPS) != 0;
   const auto [pts, duration] =
-      clock_.next(counted ? AV_NOPTS_VALUE : picture.best_effort_timestamp, duration_of(picture));
+      clock_.next(counts_pictures() ? AV_NOPTS_VALUE : picture.best_effort_timestamp, duration_of(picture));
   picture.pts = pts;
   if (cut_at_start_ && pts < 0) {
     decoder_.forget_damage();  // Decoding may have begun with pictures that need earlier ones.
@@ -113,6 +117,11 @@ bool CutReader::place_picture(AVFrame& picture) {
 }
 
 void CutReader::read_packet() {
+  if (!skipping_ && !undecoded_.empty() && !pictures_ended_) {
+    decoder_.send(undecoded_.front().get());
+    undecoded_.pop_front();
+    return;
+  }
   PacketPtr packet = input_ended_ ? nullptr : demuxer_.read();
   if (!packet) {
     input_ended_ = true;
@@ -130,8 +139,24 @@ void CutReader::read_packet() {
   if (!is_video) {
     hold(std::move(packet));
   } else if (!pictures_ended_) {
-    decoder_.send(packet.get());
+    queue_for_decoding(std::move(packet));
   }
+}
+
+void CutReader::queue_for_decoding(PacketPtr packet) {
+  constexpr std::size_t most_lead_in_bytes = std::size_t{64} << 20;
+  const bool is_timed = packet->dts != AV_NOPTS_VALUE && !counts_pictures();
+  skipping_ =
+      skipping_ && is_timed && time_of(*packet) < -AV_TIME_BASE && lead_in_bytes_ < most_lead_in_bytes;
+  if (skipping_ && (packet->flags & AV_PKT_FLAG_KEY) != 0) {
+    // The group before this one stays: not every keyframe can be decoded without it.
+    const auto is_key = [](const PacketPtr& queued) { return (queued->flags & AV_PKT_FLAG_KEY) != 0; };
+    const auto last_key = std::find_if(undecoded_.rbegin(), undecoded_.rend(), is_key);
+    if (last_key != undecoded_.rend()) undecoded_.erase(undecoded_.begin(), std::prev(last_key.base()));
+    lead_in_bytes_ = 0;
+  }
+  lead_in_bytes_ += packet->size;
+  undecoded_.push_back(std::move(packet));
 }
 
 void CutReader::hold(PacketPtr packet) {
@@ -154,9 +179,11 @@ void CutReader::hold(PacketPtr packet) {
 
 std::vector<PacketPtr> CutReader::release_until(std::int64_t time) {
   std::vector<PacketPtr> released;
-  while (!held_.empty() && time_of(*held_.front()) <= time) {
-    PacketPtr packet = std::move(held_.front());
-    held_.pop_front();
+  std::set<int> waiting;  // Tracks, each of which keeps its order.
+  for (PacketPtr& slot : held_) {
+    if (time_of(*slot) > time) waiting.insert(slot->stream_index);
+    if (waiting.contains(slot->stream_index)) continue;
+    PacketPtr packet = std::move(slot);
     held_bytes_ -= packet->size;
     const std::int64_t left = av_sat_sub64(end_, time_of(*packet));
     if (left <= 0) continue;
@@ -166,6 +193,7 @@ std::vector<PacketPtr> CutReader::release_until(std::int64_t time) {
     }
     released.push_back(std::move(packet));
   }
+  std::erase(held_, nullptr);
   return released;
 }
 

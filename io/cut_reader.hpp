@@ -37,9 +37,11 @@ class CutReader {
 
   [[nodiscard]] const AVStream& stream_of(const AVPacket& packet) const;
   [[nodiscard]] std::int64_t time_of(const AVPacket& packet) const;
+  [[nodiscard]] bool counts_pictures() const;
   [[nodiscard]] bool sound_has_ended() const;
   bool place_picture(AVFrame& picture);
   void read_packet();
+  void queue_for_decoding(PacketPtr packet);
   void hold(PacketPtr packet);
   std::vector<PacketPtr> release_until(std::int64_t time);
 
@@ -59,6 +61,10 @@ class CutReader {
   std::map<int, std::int64_t> sound_reached_;
 
   bool cut_at_start_ = false;
+  /// Well before the start, video packets gather undecoded, and each keyframe makes older ones needless.
+  bool skipping_ = false;
+  std::deque<PacketPtr> undecoded_;
+  std::size_t lead_in_bytes_ = 0;
   std::int64_t pictures_left_ = never;
   bool pictures_ended_ = false;
   bool input_ended_ = false;

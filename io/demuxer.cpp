@@ -86,6 +86,8 @@ Demuxer::Demuxer(const InputSettings& settings, std::stop_token stop)
   if (settings.format.empty() && is_one_of(context_->iformat->name, "tty")) {
     throw Error(fmt::format("Cannot read {} as a video or a picture: it is text.", name_));
   }
+  if (is_tiled(*context_))
+    throw Error(fmt::format("Cannot filter {}: it is stored as tiles. Convert it to PNG first.", name_));
   if (!files_.empty() && is_one_of(context_->iformat->name, "concat,hls"))
     add_listed_files(settings.path, files_);
 

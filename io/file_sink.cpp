@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
-
 #include "framefuse/error.hpp"
 #include "io/encoder_options.hpp"
 #include "io/other_tracks.hpp"
@@ -13,9 +11,6 @@
 
 namespace framefuse::io {
 namespace {
-
-/// How long a stopped job waits for the pictures that its encoder still holds.
-constexpr std::chrono::milliseconds drain_after_stop{300};
 
 template <typename T>
 std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
@@ -31,13 +26,13 @@ class FileSink::State {
         const std::stop_token& stop)
       : memory_(memory),
         stop_(stop),
-        container_(choose_container(settings)),
+        container_(choose_container(settings, source.media())),
         destination_(settings.path, settings.overwrite, holds_one_picture(container_) && !source.info().still,
                      source.media().files, stop),
         muxer_(container_, destination_, source.media(), stop),
         codec_(choose_encoder(settings, muxer_, source.media(), *source.info().type.format)),
         encoder_(codec_, choose_picture(settings, source, needs_colour, codec_, muxer_),
-                 take_muxer_options(settings.options, codec_, muxer_), source.media(), muxer_),
+                 take_muxer_options(settings.options, codec_, muxer_), source.media(), muxer_, stop),
         tracks_(source.media(), muxer_) {}
 
   [[nodiscard]] const ImageType& type() const { return encoder_.type(); }
@@ -52,11 +47,10 @@ class FileSink::State {
   }
 
   [[nodiscard]] Frame blank_frame(const Frame& source) const {
-    Frame frame = view_of(*make_slot_frame(encoder_.padded_type(), memory_), type());
+    Frame frame = view_of(*make_slot_frame(type(), memory_), type());
     if (frame.image && source.image) frame.image->interlaced = source.image->interlaced;
     frame.time = source.time;
     frame.baggage = source.baggage;
-    frame.baggage->in_blank_frame = true;
     return frame;
   }
 
@@ -71,7 +65,7 @@ class FileSink::State {
     }
     unless_cut_off([&] {
       for (const PacketPtr& packet : frame.baggage->packets) tracks_.write(*packet);
-      if (frame.image) encoder_.write(frame, *frame.baggage, frame.baggage->in_blank_frame);
+      if (frame.image) encoder_.write(frame, *frame.baggage);
     });
   }
 
@@ -79,12 +73,10 @@ class FileSink::State {
     std::filesystem::path written;
     if (!is_open_) return written;
     unless_cut_off([&] {
-      whole = whole && encoder_.drain([&] { return stop_.stop_requested(); });
-      if (!whole) {
-        const auto deadline = std::chrono::steady_clock::now() + drain_after_stop;
-        encoder_.drain([&] { return std::chrono::steady_clock::now() > deadline; });
-        if (encoder_.packets() == 0) return;
-      }
+      const bool drained = encoder_.drain(!whole);
+      // A stop may have ended the source early, however well the encoder has kept up.
+      whole = whole && drained && !stop_.stop_requested();
+      if (!whole && encoder_.packets() == 0) return;
       tracks_.finish();
       muxer_.close();
       written = whole ? destination_.commit() : destination_.commit_partial();

@@ -10,6 +10,7 @@
 #include "io/pixel_format.hpp"
 #include "io/scaler.hpp"
 #include "io/slot_frame.hpp"
+#include "io/thumbnail.hpp"
 
 namespace framefuse::io {
 namespace {
@@ -76,6 +77,14 @@ void name_lost_records(const AVFrame& first, bool still, Media& media) {
     media.left_out.emplace_back("EXIF and text tags: they may hold an unfiltered thumbnail");
 }
 
+void drop_thumbnails(const AVFrame& first, Orientation orientation, Media& media) {
+  std::erase_if(media.others, [&](const Track& track) {
+    if (!track.cover || !is_thumbnail_of(track, first, orientation)) return false;
+    media.left_out.push_back(track.label() + ": it shows the unfiltered picture");
+    return true;
+  });
+}
+
 }  // namespace
 
 class FileSource::State {
@@ -88,6 +97,10 @@ class FileSource::State {
         reader_(settings, demuxer_, decoder_, tracks_with_packets(media_), stop) {
     media_.chapters = reader_.chapters();
     media_.cut_at_start = settings.start > 0;
+    if (media_.cut_at_start) {  // These name the time of a picture that is cut off.
+      media_.tags.erase_prefix("timecode");
+      media_.video.tags.erase_prefix("timecode");
+    }
     while (read_ahead_.empty() || !read_ahead_.back().picture) {
       std::optional<CutReader::Item> item = reader_.read();
       if (!item)
@@ -153,6 +166,7 @@ class FileSource::State {
     first_pts_ = first.pts;
 
     name_lost_records(first, info_.still, media_);
+    drop_thumbnails(first, turn.orientation, media_);
     media_.video.side_data = lasting_records(media_.video, first);
     if (turn.kept_matrix) media_.video.side_data.push_back(std::move(*turn.kept_matrix));
     media_.scan = upright(scan);

@@ -93,6 +93,16 @@ Crop container_crop([[maybe_unused]] const AVStream& stream) {
   return {};
 }
 
+bool is_tiled([[maybe_unused]] const AVFormatContext& input) {
+#if FFMPEG_7_0
+  return std::ranges::any_of(
+      std::span(input.stream_groups, input.nb_stream_groups),
+      [](const AVStreamGroup* group) { return group->type == AV_STREAM_GROUP_PARAMS_TILE_GRID; });
+#else
+  return false;
+#endif
+}
+
 Scan scan_of(const AVFrame& frame) {
 #if FFMPEG_6_1
   const bool interlaced = (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;

@@ -37,6 +37,9 @@ struct Crop {
 };
 Crop container_crop(const AVStream& stream);
 
+/// Whether each video stream is only one tile of a picture, as in HEIC.
+bool is_tiled(const AVFormatContext& input);
+
 enum class Scan { progressive, top_first, bottom_first };
 Scan scan_of(const AVFrame& frame);
 void set_scan(AVFrame& frame, Scan scan);

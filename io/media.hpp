@@ -17,7 +17,6 @@ struct Baggage {
   Scan scan = Scan::progressive;       ///< Of the upright picture.
   std::vector<std::uint8_t> captions;  ///< ATSC A/53 closed captions.
   std::vector<PacketPtr> packets;      ///< Of other tracks, each in its own time base.
-  bool in_blank_frame = false;         ///< The pixels are the sink's own, not the decoder's.
 };
 
 /// A copy of a stream's description, which the demuxer may change while a sink looks at it.

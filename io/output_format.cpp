@@ -101,12 +101,15 @@ bool container_takes(const Muxer& muxer, AVCodecID codec) {
 
 }  // namespace
 
-const AVOutputFormat& choose_container(const OutputSettings& settings) {
+const AVOutputFormat& choose_container(const OutputSettings& settings, const Media& media) {
   const std::string& path = settings.path;
   const std::string extension =
       std::filesystem::path(is_url(path) ? path.substr(0, path.find('?')) : path).extension();
   std::string name = settings.format == "y4m" ? "yuv4mpegpipe" : settings.format;
   if (path == "null" || (name.empty() && path == "/dev/null")) name = "null";
+  const bool animated_png =
+      media.video.parameters->codec_id == AV_CODEC_ID_APNG && !NumberedName::parse(path);
+  if (name.empty() && animated_png && is_one_of(extension.c_str(), ".png")) name = "apng";
   if (name.empty() && path == "-") name = "matroska";
   if (name.empty() && is_url(path)) {
     const std::string scheme = path.substr(0, path.find(':'));

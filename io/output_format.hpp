@@ -9,7 +9,7 @@
 namespace framefuse::io {
 
 /// From `format`, the extension or a URL's scheme. Throws ConfigError.
-const AVOutputFormat& choose_container(const OutputSettings& settings);
+const AVOutputFormat& choose_container(const OutputSettings& settings, const Media& media);
 
 /// Whether each picture is a file of its own.
 bool holds_one_picture(const AVOutputFormat& container);

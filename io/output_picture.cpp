@@ -116,7 +116,7 @@ ChromaPosition chroma_position(const VideoInfo& info, const PixelFormat& output)
 }
 
 void choose_colour(OutputPicture& picture, const FileSource& source, const AVCodec& encoder,
-                   const Muxer& muxer, bool lossless) {
+                   const Muxer& muxer) {
   const VideoInfo& info = source.info();
   ImageType& type = picture.type;
   Colour& colour = type.colour;
@@ -142,7 +142,7 @@ void choose_colour(OutputPicture& picture, const FileSource& source, const AVCod
     colour.full_range = false;
   } else if (to == ColourModel::gray && muxer.is("image2pipe,apng")) {
     colour.full_range = true;
-  } else if (!lossless) {
+  } else if (!picture.lossless) {
     if (!tagged) colour.matrix = assumed;
     if (!is_codec(encoder, "h264,hevc,vp9,av1")) colour.full_range = to == ColourModel::gray;
   } else if (!tagged && to == ColourModel::yuv) {
@@ -215,6 +215,7 @@ OutputPicture choose_picture(const OutputSettings& settings, const FileSource& s
   const std::vector<AVPixelFormat> usable = usable_formats(encoder, muxer);
 
   OutputPicture picture;
+  picture.lossless = lossless;
   picture.encoded = settings.pixel_format.empty()
                         ? closest_format(usable, wanted, libav_format(*info.type.format))
                         : named_format(settings.pixel_format, usable, encoder);
@@ -222,7 +223,7 @@ OutputPicture choose_picture(const OutputSettings& settings, const FileSource& s
   picture.type.format =
       picture.encoded == AV_PIX_FMT_PAL8 ? find_pixel_format("bgra") : &working_format(picture.encoded, true);
   if (info.orientation.transpose) std::swap(picture.type.width, picture.type.height);
-  choose_colour(picture, source, encoder, muxer, lossless);
+  choose_colour(picture, source, encoder, muxer);
   choose_side_data(picture, source.media(), encoder, muxer);
 
   const FormatTraits got = traits_of(picture.encoded);

@@ -10,6 +10,7 @@ struct OutputPicture {
   ImageType type;                           ///< What the kernels write.
   AVPixelFormat encoded = AV_PIX_FMT_NONE;  ///< What the encoder takes; the same unless the kernels lack it.
   AVColorSpace matrix_tag = AVCOL_SPC_UNSPECIFIED;
+  bool lossless = false;
   std::vector<SideData> side_data;
   std::vector<std::string> left_out;
 };

@@ -44,12 +44,13 @@ void JumpCloser::close(AVPacket& packet, AVRational time_base, bool sparse) {
   shift_times(packet, av_rescale_q(offset, microseconds, time_base));
 }
 
-PictureClock::PictureClock(AVRational time_base, AVRational frame_rate)
-    : usual_duration_(std::max<std::int64_t>(1, av_rescale_q(1, av_inv_q(frame_rate), time_base))),
+PictureClock::PictureClock(AVRational time_base, AVRational frame_rate, std::int64_t first_time)
+    : first_pts_(av_rescale_q(first_time, microseconds, time_base)),
+      usual_duration_(std::max<std::int64_t>(1, av_rescale_q(1, av_inv_q(frame_rate), time_base))),
       restart_(std::max(av_rescale_q(second, microseconds, time_base), 16 * usual_duration_)) {}
 
 PictureClock::Time PictureClock::next(std::int64_t pts, std::int64_t duration) {
-  Time time{pts == AV_NOPTS_VALUE ? 0 : av_sat_add64(pts, offset_),
+  Time time{pts == AV_NOPTS_VALUE ? first_pts_ : av_sat_add64(pts, offset_),
             duration > 0 ? duration : usual_duration_};
   if (last_) {
     const std::int64_t expected = av_sat_add64(last_->pts, last_->duration);

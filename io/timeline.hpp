@@ -32,11 +32,13 @@ class PictureClock {
     std::int64_t duration = 0;
   };
 
-  PictureClock(AVRational time_base, AVRational frame_rate);
+  /// `first_time`, in microseconds, is for a first picture that has none.
+  PictureClock(AVRational time_base, AVRational frame_rate, std::int64_t first_time);
   /// `pts` may be AV_NOPTS_VALUE and `duration` 0.
   Time next(std::int64_t pts, std::int64_t duration);
 
  private:
+  std::int64_t first_pts_;
   std::int64_t usual_duration_;
   std::int64_t restart_;  ///< A step back by more than this is a clock that has restarted.
   std::int64_t offset_ = 0;

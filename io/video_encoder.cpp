@@ -15,8 +15,20 @@
 namespace framefuse::io {
 namespace {
 
+constexpr std::string_view action = "Cannot prepare the video for its encoder";
+
 void add_side_data(AVFrame& frame, AVFrameSideDataType type, const std::vector<std::uint8_t>& bytes) {
   std::ranges::copy(bytes, allocated(av_frame_new_side_data(&frame, type, bytes.size()))->data);
+}
+
+FramePtr frame_with(const std::vector<SideData>& records) {
+  FramePtr frame = make_frame();
+  const auto kinds = lasting_side_data();
+  for (const SideData& data : records) {
+    const auto kind = std::ranges::find(kinds, data.type, &SideDataKind::of_stream);
+    if (kind != kinds.end()) add_side_data(*frame, kind->of_frame, data.bytes);
+  }
+  return frame;
 }
 
 /// Whether the container has only a frame rate, and no time for each frame.
@@ -37,25 +49,21 @@ AVRational choose_time_base(const AVCodecContext& encoder, const Media& media, c
 }  // namespace
 
 VideoEncoder::VideoEncoder(const AVCodec& codec, OutputPicture picture,
-                           const std::vector<LibraryOption>& options, const Media& media, Muxer& muxer)
+                           const std::vector<LibraryOption>& options, const Media& media, Muxer& muxer,
+                           std::stop_token stop)
     : picture_(std::move(picture)),
       media_(media),
       muxer_(muxer),
-      records_(make_frame()),
-      action_(fmt::format("The {} encoder failed", codec.name)) {
-  for (const SideData& data : picture_.side_data) {
-    const auto kinds = lasting_side_data();
-    const auto kind = std::ranges::find(kinds, data.type, &SideDataKind::of_stream);
-    if (kind != kinds.end()) add_side_data(*records_, kind->of_frame, data.bytes);
-  }
-  open(codec, options);
+      records_(frame_with(picture_.side_data)),
+      encoder_(open(codec, options), std::move(stop)),
+      context_(encoder_.context()) {
   add_stream();
-  if (picture_.encoded == AV_PIX_FMT_PAL8) palette_.emplace(context_->width, context_->height);
+  if (picture_.encoded == AV_PIX_FMT_PAL8) palette_.emplace(context_.width, context_.height);
 }
 
-void VideoEncoder::configure(const AVCodec& codec, int width, int height) {
-  context_.reset(make_codec(&codec).release());
-  AVCodecContext& encoder = *context_;
+EncoderPtr VideoEncoder::configure(const AVCodec& codec, int width, int height) const {
+  EncoderPtr context(make_codec(&codec).release());
+  AVCodecContext& encoder = *context;
   encoder.width = width;
   encoder.height = height;
   encoder.pix_fmt = picture_.encoded;
@@ -94,9 +102,10 @@ void VideoEncoder::configure(const AVCodec& codec, int width, int height) {
     encoder.max_b_frames = reorders ? std::min(delay, 2) : 0;
   }
   muxer_.prepare(encoder);
+  return context;
 }
 
-void VideoEncoder::open(const AVCodec& codec, const std::vector<LibraryOption>& options) {
+EncoderPtr VideoEncoder::open(const AVCodec& codec, const std::vector<LibraryOption>& options) {
   // No encoder says which sizes it takes. Interlaced 4:2:0 needs a multiple of four rows.
   const int width = type().width;
   const int height = type().height;
@@ -106,16 +115,16 @@ void VideoEncoder::open(const AVCodec& codec, const std::vector<LibraryOption>& 
                                          {FFALIGN(width, 2), FFALIGN(height, 4)}};
   sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
   std::string failure;
-  for (const auto& [padded_width, padded_height] : sizes) {
-    configure(codec, padded_width, padded_height);
-    option_text_ = set_encoder_options(*context_, options, picture_.side_data);
+  for (const auto& [grown_width, grown_height] : sizes) {
+    EncoderPtr context = configure(codec, grown_width, grown_height);
+    option_text_ = set_encoder_options(*context, options, picture_.side_data);
     take_complaints();
-    const int result = avcodec_open2(context_.get(), &codec, nullptr);
+    const int result = avcodec_open2(context.get(), &codec, nullptr);
     if (result >= 0) {
       refuse_ignored_options(take_complaints(), options);
-      return;
+      return context;
     }
-    if (result == AVERROR(ENOMEM)) check(result, action_);
+    if (result == AVERROR(ENOMEM)) check(result, action);
     failure = error_text(result);
   }
   throw ConfigError(fmt::format("The {} encoder does not start for {}x{} {}{}{}: {}.", codec.name, width,
@@ -124,27 +133,23 @@ void VideoEncoder::open(const AVCodec& codec, const std::vector<LibraryOption>& 
 }
 
 void VideoEncoder::add_stream() {
-  stream_ = &muxer_.add_stream(media_.video, *context_);
-  stream_->avg_frame_rate = context_->framerate;
-  stream_->sample_aspect_ratio = context_->sample_aspect_ratio;
+  stream_ = &muxer_.add_stream(media_.video, context_);
+  stream_->avg_frame_rate = context_.framerate;
+  stream_->sample_aspect_ratio = context_.sample_aspect_ratio;
   for (const SideData& data : picture_.side_data) io::add_side_data(*stream_, data);
   if (!muxer_.is_quicktime_family()) return;
   // Apple's players take HEVC only under this tag.
-  if (context_->codec_id == AV_CODEC_ID_HEVC) stream_->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
+  if (context_.codec_id == AV_CODEC_ID_HEVC) stream_->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
   const bool has_profile = av_frame_get_side_data(records_.get(), AV_FRAME_DATA_ICC_PROFILE) != nullptr;
-  if (has_profile || !tags_its_colour(*context_->codec)) {
+  if (has_profile || !tags_its_colour(*context_.codec)) {
     check(av_opt_set(muxer_.context().priv_data, "movflags",
                      has_profile ? "+write_colr+prefer_icc" : "+write_colr", 0),
-          action_);
+          action);
   }
 }
 
-ImageType VideoEncoder::padded_type() const {
-  return {context_->width, context_->height, type().format, type().colour};
-}
-
 std::optional<std::int64_t> VideoEncoder::place_in_time(const Baggage& baggage) {
-  std::int64_t pts = av_rescale_q(baggage.pts, media_.video.time_base, context_->time_base);
+  std::int64_t pts = av_rescale_q(baggage.pts, media_.video.time_base, context_.time_base);
   if (last_pts_) {
     // Players slow a GIF down to 10 pictures a second where it asks for more than 50.
     if (muxer_.is("gif") && pts < *last_pts_ + 2) {
@@ -158,73 +163,66 @@ std::optional<std::int64_t> VideoEncoder::place_in_time(const Baggage& baggage) 
   return pts;
 }
 
-FramePtr VideoEncoder::encodable(const Frame& frame, bool has_margin) {
-  const ImageType padded = padded_type();
+FramePtr VideoEncoder::encodable(const Frame& frame) {
   FramePtr picture = wrap(frame);
-  if (padded != type()) {
-    Image image = frame.image.value();
-    if (!has_margin) {
-      FramePtr copy = make_heap_frame(libav_format(*padded.format), padded.width, padded.height);
-      check(av_frame_copy(copy.get(), picture.get()), action_);
-      picture = std::move(copy);
-      image.planes = planes_of(*picture);
-    }
-    repeat_edges(image, padded.width, padded.height);
-    picture->width = padded.width;
-    picture->height = padded.height;
+  const AVPixelFormat written = libav_format(*type().format);
+  if (pads()) {
+    FramePtr padded = make_heap_frame(written, context_.width, context_.height);
+    check(av_frame_copy(padded.get(), picture.get()), action);
+    repeat_edges({type(), planes_of(*padded), media_.scan != Scan::progressive}, padded->width,
+                 padded->height);
+    picture = std::move(padded);
   }
   if (palette_) return palette_->map(*picture);
-  if (kernel_format(picture_.encoded) != nullptr) {
+  if (kernel_format(picture_.encoded) != nullptr && (pads() || !grows())) {
     picture->format = picture_.encoded;  // May be the yuvj name.
     return picture;
   }
-  FramePtr converted = make_heap_frame(picture_.encoded, padded.width, padded.height);
-  scaler_.convert(*picture, padded.colour, *converted, padded.colour);
+  FramePtr converted = make_heap_frame(picture_.encoded, context_.width, context_.height);
+  scaler_.convert(*picture, type().colour, *converted, type().colour);
   return converted;
 }
 
 void VideoEncoder::label(AVFrame& frame, const Baggage& baggage) const {
-  check(av_frame_copy_props(&frame, records_.get()), action_);
-  frame.sample_aspect_ratio = context_->sample_aspect_ratio;
-  frame.colorspace = context_->colorspace;
-  frame.color_range = context_->color_range;
-  frame.color_primaries = context_->color_primaries;
-  frame.color_trc = context_->color_trc;
-  frame.chroma_location = context_->chroma_sample_location;
-  frame.quality = context_->global_quality;
+  check(av_frame_copy_props(&frame, records_.get()), action);
+  frame.sample_aspect_ratio = context_.sample_aspect_ratio;
+  frame.colorspace = context_.colorspace;
+  frame.color_range = context_.color_range;
+  frame.color_primaries = context_.color_primaries;
+  frame.color_trc = context_.color_trc;
+  frame.chroma_location = context_.chroma_sample_location;
+  frame.quality = context_.global_quality;
   // An encoder that codes every picture as fields needs their order on every picture.
   set_scan(frame, baggage.scan == Scan::progressive ? media_.scan : baggage.scan);
   if (!baggage.captions.empty()) add_side_data(frame, AV_FRAME_DATA_A53_CC, baggage.captions);
 }
 
-void VideoEncoder::write(const Frame& frame, const Baggage& baggage, bool has_margin) {
+void VideoEncoder::write(const Frame& frame, const Baggage& baggage) {
   const std::optional<std::int64_t> pts = place_in_time(baggage);
   if (!pts) return;
-  const FramePtr picture = encodable(frame, has_margin);
+  FramePtr picture = encodable(frame);
   label(*picture, baggage);
   picture->pts = *pts;
   set_duration(*picture, std::max<std::int64_t>(
-                             1, av_rescale_q(baggage.duration, media_.video.time_base, context_->time_base)));
+                             1, av_rescale_q(baggage.duration, media_.video.time_base, context_.time_base)));
   durations_[*pts] = duration_of(*picture);
-  check(avcodec_send_frame(context_.get(), picture.get()), action_);
-  while (write_packet()) {
-  }
+  write_packets(encoder_.encode(std::move(picture)));
 }
 
-bool VideoEncoder::write_packet() {
-  if (!received(avcodec_receive_packet(context_.get(), packet_.get()), action_)) return false;
-  if (const auto duration = durations_.extract(packet_->pts)) packet_->duration = duration.mapped();
-  muxer_.write(*packet_, *stream_, context_->time_base);
-  ++packets_;
-  return true;
+bool VideoEncoder::write_packets(const std::vector<PacketPtr>& packets) {
+  for (const PacketPtr& packet : packets) {
+    if (const auto duration = durations_.extract(packet->pts)) packet->duration = duration.mapped();
+    muxer_.write(*packet, *stream_, context_.time_base);
+    ++packets_;
+  }
+  return !packets.empty();
 }
 
-bool VideoEncoder::drain(const std::function<bool()>& give_up) {
-  if (!std::exchange(draining_, true)) check(avcodec_send_frame(context_.get(), nullptr), action_);
-  while (!give_up()) {
-    if (!write_packet()) return true;
+bool VideoEncoder::drain(bool hurry) {
+  if (hurry) encoder_.hurry();
+  while (write_packets(encoder_.drain())) {
   }
-  return false;
+  return !encoder_.gave_up();
 }
 
 std::vector<std::string> VideoEncoder::left_out() const {
@@ -237,15 +235,15 @@ std::vector<std::string> VideoEncoder::left_out() const {
 std::vector<std::string> VideoEncoder::describe() const {
   const char* encoded = av_get_pix_fmt_name(picture_.encoded);
   std::vector<std::string> lines;
-  if (padded_type() != type()) {
-    lines.push_back(fmt::format("padding: to {}x{} for the encoder, by repeating the edge", context_->width,
-                                context_->height));
+  if (grows()) {
+    lines.push_back(fmt::format("host conversion: {} to {}x{}, a size that the encoder takes",
+                                pads() ? "padded" : "stretched", context_.width, context_.height));
   }
   if (kernel_format(picture_.encoded) == nullptr) {
     lines.push_back(fmt::format("host conversion: {} to {} by {}", type().format->name, encoded,
                                 palette_ ? "a palette for each frame" : "libswscale"));
   }
-  lines.push_back(fmt::format("encoder: {}, {}{}", describe_codec(*context_), encoded, option_text_));
+  lines.push_back(fmt::format("encoder: {}, {}{}", describe_codec(context_), encoded, option_text_));
   return lines;
 }
 

@@ -132,6 +132,19 @@ def test_ctrl_c_leaves_a_playable_partial_file(framefuse, tmp_path, suffix):
     assert len(os.listdir(tmp_path)) == 3
 
 
+def test_ctrl_c_does_not_wait_for_a_slow_encoder(framefuse, tmp_path):
+    """With these settings each picture takes minutes."""
+    source = make(tmp_path / "in.y4m", pattern("1920x1080", seconds=0.1), "-vf noise=alls=60:allf=t")
+    slow = ["--set", "output.codec=libaom-av1", "--set", "output.cpu-used=0"]
+    job = framefuse.start("run", "-i", source, "-o", "out.mkv", *slow)
+    while job.poll() is None and len(os.listdir(tmp_path)) == 1:
+        time.sleep(0.05)
+    time.sleep(0.5)
+    job.send_signal(signal.SIGINT)
+    assert job.wait(HANG_GUARD / 2) == 130
+    assert os.listdir(tmp_path) == [source.name]
+
+
 def test_ctrl_c_ends_a_write_that_nobody_reads(framefuse, clip):
     job = framefuse.start("run", "-i", clip, "-o", "-", "--set", "output.format=y4m", text=False)
     assert select.select([job.stdout], [], [], HANG_GUARD)[0]

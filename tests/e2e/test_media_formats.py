@@ -41,6 +41,11 @@ def test_an_8_bit_source_becomes_an_mp4_that_browsers_play(framefuse, tmp_path, 
     assert_only_pixels_changed(result, Media(source))
 
 
+def test_an_animated_png_stays_animated(framefuse, tmp_path):
+    source = make(tmp_path / "in.png", pattern(seconds=0.2), "-f apng")
+    assert_only_pixels_changed(invert(framefuse, source, "out.png"), Media(source))
+
+
 def test_prores_stays_prores(framefuse, tmp_path):
     source = make(tmp_path / "in.mov", pattern(seconds=0.2), "-c:v prores_ks -pix_fmt yuv422p10le")
     result = invert(framefuse, source, "out.mov")

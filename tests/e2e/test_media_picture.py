@@ -199,10 +199,10 @@ def test_a_lossless_video_comes_back_bit_for_bit(framefuse, tmp_path, pixels):
 
 @pytest.mark.parametrize(("suffix", "size"), [(".mp4", (162, 122)), (".webm", (161, 121))])
 def test_an_odd_size_grows_only_where_it_must(framefuse, tmp_path, suffix, size):
-    source = make(tmp_path / "in.mkv", pattern("161x121", seconds=0.2), "-c:v ffv1")
+    source = make(tmp_path / "in.mkv", pattern("161x121", seconds=0.2), "-vf drawgrid=w=21:h=21:t=3 -c:v ffv1")
     result = invert(framefuse, source, "out" + suffix)
     assert result.size() == size
-    assert_shows_inverse(result, Media(source))
+    assert picture_error(255 - Media(source).pictures, result.pictures) < 1.5
 
 
 @pytest.mark.parametrize("change", ["-s 320x240", "-pix_fmt yuv444p10le", "-vf scale=out_range=pc -color_range pc"])

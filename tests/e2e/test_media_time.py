@@ -96,6 +96,15 @@ def test_start_and_duration_cut_to_the_frame_with_sound(framefuse, tmp_path, nam
     assert np.argmax(sound > 2000) / 8000 - result.sound_lead() == pytest.approx(0.6, abs=0.03)
 
 
+@pytest.mark.parametrize("name", ["in.ts", "in.avi", "in.mkv", "in.h264"])
+def test_a_late_start_finds_its_frame_among_open_groups(framefuse, tmp_path, name):
+    source = make(tmp_path / name, pattern(seconds=6), "-c:v libx264 -x264-params open-gop=1:keyint=15")
+    framefuse("run", "-i", source, "-o", "out.y4m", "--set", "input.start=5")
+    found = Media(tmp_path / "out.y4m").decode("null")
+    assert len(found) // (160 * 180) == (27 if name == "in.avi" else 25)  # AVI plays two frames late.
+    assert Media(source).decode("null").endswith(found)
+
+
 def test_the_sound_ends_with_the_last_frame_asked_for(framefuse, tmp_path):
     result = invert(framefuse, make(tmp_path / "in.mp4", pattern(seconds=3), tone(3)), "out.mp4", "--frames", 10)
     assert len(result.frames) == 10

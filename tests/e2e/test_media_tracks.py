@@ -1,7 +1,7 @@
 """What a file holds beside its video."""
 
 import pytest
-from media_kit import Media, assert_only_pixels_changed, ffmpeg, invert, make, pattern, tone
+from media_kit import Media, assert_only_pixels_changed, ffmpeg, invert, make, pattern, tone, turn
 
 CHAPTER = "[CHAPTER]\nTIMEBASE=1/1\nSTART={}\nEND={}\ntitle={}\n"
 
@@ -87,7 +87,7 @@ def test_converted_sound_keeps_its_gaps_and_may_change_format(framefuse, tmp_pat
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
 def test_cover_art_is_kept(framefuse, tmp_path, suffix):
-    cover = make(tmp_path / "cover.jpg", pattern("320x240"), "-frames:v 1")
+    cover = make(tmp_path / "cover.jpg", "-f lavfi -i smptebars=s=320x240", "-frames:v 1")
     source = make(
         tmp_path / "in.mp4", pattern(), "-i", cover, "-map 0 -map 1 -c:v:1 copy -disposition:v:1 attached_pic"
     )
@@ -95,6 +95,17 @@ def test_cover_art_is_kept(framefuse, tmp_path, suffix):
     assert result.size() == (160, 120)
     assert [s["disposition"]["attached_pic"] for s in result.tracks("video")] == [0, 1]
     assert cover.read_bytes() in result.path.read_bytes()
+
+
+@pytest.mark.parametrize("turned", ["null", "transpose=1"])
+def test_a_thumbnail_in_the_place_of_cover_art_is_left_out(framefuse, tmp_path, turned):
+    thumbnail = make(tmp_path / "small.jpg", pattern("80x60"), f"-frames:v 1 -vf {turned}")
+    source = make(
+        tmp_path / "in.mp4", pattern(), "-i", thumbnail, "-map 0 -map 1 -c:v:1 copy -disposition:v:1 attached_pic"
+    )
+    turn(source, 0, 1, -1, 0)
+    assert "unfiltered picture" in framefuse("run", "-i", source, "-o", "out.mp4").stderr
+    assert len(Media(tmp_path / "out.mp4").tracks("video")) == 1
 
 
 @pytest.mark.parametrize(("choice", "size"), [((), (160, 120)), (("--set", "input.stream=0"), (80, 60))])

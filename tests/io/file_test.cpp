@@ -159,7 +159,7 @@ TEST_F(Files, LosslessOutputsKeepEverySampleAtAnySize) {
   }
 }
 
-TEST_F(Files, AnOddPictureRepeatsItsEdgeForAnEncoderOfEvenOnes) {
+TEST_F(Files, ALosslessOddPictureRepeatsItsEdgeForAnEncoderOfEvenOnes) {
   write_clip(33, 17);
   for (const bool through_blank_frames : {false, true}) {
     OutputSettings settings = output("out.mp4", "libx264");

@@ -32,7 +32,7 @@ std::vector<std::int64_t> closed(const std::vector<Stored>& packets) {
 }
 
 std::vector<std::int64_t> clocked(const std::vector<std::int64_t>& stored) {
-  PictureClock clock(milliseconds, {25, 1});
+  PictureClock clock(milliseconds, {25, 1}, 0);
   std::vector<std::int64_t> times;
   times.reserve(stored.size());
   for (const std::int64_t pts : stored) times.push_back(clock.next(pts, 0).pts);
