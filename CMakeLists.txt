@@ -13,6 +13,7 @@ add_subdirectory(config)
 add_subdirectory(io)
 add_subdirectory(pipeline)
 add_subdirectory(app)
+include(cmake/Install.cmake)
 
 if(FRAMEFUSE_TESTS)
   enable_testing()

@@ -10,6 +10,10 @@ function(framefuse_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache)
 endfunction()
 
+# The program links against the shared library alone only if all that it uses is in cmake/exports.map.
+add_executable(program_on_shared_library $<TARGET_OBJECTS:framefuse>)
+target_link_libraries(program_on_shared_library PRIVATE framefuse_shared framefuse_app_libraries)
+
 add_subdirectory(bench)
 add_subdirectory(config)
 add_subdirectory(fuzz)

@@ -46,12 +46,14 @@ fs::path find_compiler() {
 
 std::vector<std::string> compiler_flags(std::int64_t target) {
   // GCC vectorises comparisons and square roots only without traps and errno, and would join a sine
-  // and a cosine into a built-in that it cannot vectorise.
+  // and a cosine into a built-in that it cannot vectorise. A loop over neighbours must be unrolled first.
   std::vector<std::string> flags{"-std=c++17",
                                  "-O3",
                                  "-fno-trapping-math",
                                  "-fno-math-errno",
                                  "-fno-builtin",
+                                 "--param=max-completely-peeled-insns=8000",
+                                 "--param=max-peel-branches=1000",
                                  "-ffp-contract=fast",
                                  "-fno-exceptions",
                                  "-fno-threadsafe-statics",
@@ -159,8 +161,11 @@ std::string machine_code(const UserKernel& kernel, std::int64_t target) {
   const fs::path compiler = find_compiler();
   std::vector<std::string> command = compiler_flags(target);
   command.insert(command.begin(), compiler);
+  // GCC cannot vectorise the branches that jump threading makes of a clamp. Clang refuses the flag.
   const std::string source =
-      "#include \"kernels/portable/kernel_api.hpp\"\n" + kernel_source(kernel, 0) +
+      "#pragma GCC optimize(\"no-thread-jumps\")\n"
+      "#include \"kernels/portable/kernel_api.hpp\"\n" +
+      kernel_source(kernel, 0) +
       "extern \"C\" __attribute__((flatten, visibility(\"default\")))\n"
       "void run(const framefuse::Strip& strip, const framefuse::Arguments& arguments) {\n"
       "  framefuse::api::run_strip<framefuse::api::kernel_0::Entry>(strip, arguments);\n"
