@@ -123,8 +123,8 @@ class FileSink::State {
 };
 
 FileSink::FileSink(const OutputSettings& settings, const FileSource& source, bool needs_colour,
-                   FrameMemory& memory, std::stop_token stop)
-    : state_(std::make_unique<State>(settings, source, needs_colour, memory, std::move(stop))) {}
+                   FrameMemory& memory, const std::stop_token& stop)
+    : state_(std::make_unique<State>(settings, source, needs_colour, memory, stop)) {}
 FileSink::~FileSink() = default;
 
 const ImageType& FileSink::type() const { return state_->type(); }

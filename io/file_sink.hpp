@@ -19,7 +19,7 @@ class FileSink : public Sink {
   /// Chooses and checks everything, and touches no file. Throws ConfigError. With `needs_colour`, a gray
   /// source gets a colour format. `source` must outlive the sink.
   FileSink(const OutputSettings& settings, const FileSource& source, bool needs_colour, FrameMemory& memory,
-           std::stop_token stop);
+           const std::stop_token& stop);
   ~FileSink() override;
 
   /// The upright size, and the format and colour that the kernels must write.

@@ -232,8 +232,8 @@ class FileSource::State {
   double time_ = 0;
 };
 
-FileSource::FileSource(const InputSettings& settings, FrameMemory& memory, std::stop_token stop)
-    : state_(std::make_unique<State>(settings, memory, std::move(stop))) {}
+FileSource::FileSource(const InputSettings& settings, FrameMemory& memory, const std::stop_token& stop)
+    : state_(std::make_unique<State>(settings, memory, stop)) {}
 FileSource::~FileSource() = default;
 
 std::optional<Frame> FileSource::read() { return state_->read(); }

@@ -27,7 +27,7 @@ struct VideoInfo {
 class FileSource : public Source {
  public:
   /// Opens the input and decodes its first picture. Throws Error where there is none, also after a stop.
-  FileSource(const InputSettings& settings, FrameMemory& memory, std::stop_token stop);
+  FileSource(const InputSettings& settings, FrameMemory& memory, const std::stop_token& stop);
   ~FileSource() override;
 
   std::optional<Frame> read() override;
