@@ -1,5 +1,5 @@
 framefuse_test(io_test
-  SOURCES file_test.cpp timeline_test.cpp
+  SOURCES file_test.cpp library_leaks.cpp timeline_test.cpp worker_test.cpp
   LIBRARIES framefuse_io PkgConfig::FFmpeg)
 
 # As in tests/fuzz: every build compiles the target, and scripts/fuzz links and runs it.
