@@ -39,11 +39,16 @@ void declare_parameters(FilterSpec& filter, const Section& section, const std::v
 
 std::vector<std::string> keys_of(const FilterSpec& filter) {
   std::vector<std::string> keys = names_of(filter.parameters);
-  keys.emplace_back("type");
+  keys.insert(keys.end(), {enabled_parameter().name, "type"});
   return keys;
 }
 
 }  // namespace
+
+const Parameter& enabled_parameter() {
+  static const Parameter parameter{"enabled", Parameter::Kind::boolean, true, 0, 0, {}, "Whether it runs."};
+  return parameter;
+}
 
 const FilterType& require_filter_type(const std::string& name, std::span<const FilterType> types,
                                       const Place& place, const std::string& advice) {

@@ -120,6 +120,15 @@ PipelineSettings check_pipeline(const Section& section) {
   return pipeline;
 }
 
+void add_filter(JobSettings& job, const Section& section, std::span<const FilterType> types) {
+  FilterSpec filter = check_filter(section, types);
+  Values enabled = read_values(section, {&enabled_parameter(), 1});
+  if (std::get<bool>(enabled.begin()->second)) job.filters.push_back(filter);
+  filter.parameters.push_back(enabled_parameter());
+  filter.values.merge(enabled);
+  job.listed_filters.push_back(std::move(filter));
+}
+
 [[noreturn]] void refuse_section(const Section& section, std::span<const FilterType> types) {
   std::vector<std::string> names{"input", "output", "pipeline"};
   std::string advice = did_you_mean(section.name, names);
@@ -159,7 +168,7 @@ JobSettings check_job(std::vector<Section> sections, const Config& overrides,
     } else if (section.name == "pipeline") {
       job.pipeline = check_pipeline(section);
     } else if (section.is_filter() && section.name != filter_prefix) {
-      job.filters.push_back(check_filter(section, types));
+      add_filter(job, section, types);
     } else {
       refuse_section(section, types);
     }

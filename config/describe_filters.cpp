@@ -10,16 +10,10 @@
 namespace framefuse {
 namespace {
 
-std::string default_text(const Value& value) {
-  if (const auto* number = std::get_if<double>(&value)) return fmt::format("{}", *number);
-  if (const auto* on = std::get_if<bool>(&value)) return *on ? "yes" : "no";
-  return std::get<std::string>(value);
-}
-
 std::string describe(const FilterType& type) {
   std::string text = fmt::format("{}: {}\n", type.name, type.help);
   for (const Parameter& parameter : type.parameters) {
-    const std::string initial = default_text(parameter.initial);
+    const std::string initial = config::value_text(parameter.initial);
     text += fmt::format("  {:<12} {}\n  {:<12} {}{}\n", parameter.name, parameter.help, "",
                         config::allowed_values(parameter), initial.empty() ? "" : "; default " + initial);
   }

@@ -15,15 +15,6 @@
 namespace framefuse::config {
 namespace {
 
-/// Takes the first line off `text`. Lines end in LF, CRLF or CR.
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-  text.remove_prefix(line.size());
-  if (text.starts_with('\r')) text.remove_prefix(1);
-  if (text.starts_with('\n')) text.remove_prefix(1);
-  return line;
-}
-
 Section parse_heading(std::string_view line, const Place& place) {
   const std::size_t close = line.find(']');
   if (close == std::string_view::npos) place.fail(fmt::format("{} lacks its closing \"]\".", shown(line)));
@@ -52,6 +43,14 @@ Entry parse_entry(std::string_view line, const Place& place) {
 }
 
 }  // namespace
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  if (text.starts_with('\r')) text.remove_prefix(1);
+  if (text.starts_with('\n')) text.remove_prefix(1);
+  return line;
+}
 
 std::vector<Section> parse_ini(std::string_view text, const std::string& file) {
   if (text.find('\0') != std::string_view::npos) {
@@ -91,7 +90,7 @@ std::vector<Section> parse_ini(std::string_view text, const std::string& file) {
   return sections;
 }
 
-std::vector<Section> read_ini(const std::filesystem::path& file) {
+std::string read_ini_text(const std::filesystem::path& file) {
   const Place place{file.string()};
   const auto fail = [&](const std::string& cause) { place.fail("cannot read the INI file: " + cause + '.'); };
   // A configuration is read more than once, which a pipe would answer with nothing.
@@ -104,7 +103,11 @@ std::vector<Section> read_ini(const std::filesystem::path& file) {
   stream.read(text.data(), static_cast<std::streamsize>(text.size()));
   if (!stream.is_open() || stream.bad()) fail(std::generic_category().message(errno));
   text.resize(stream.gcount());
-  return parse_ini(text, place.source);
+  return text;
+}
+
+std::vector<Section> read_ini(const std::filesystem::path& file) {
+  return parse_ini(read_ini_text(file), file.string());
 }
 
 }  // namespace framefuse::config

@@ -20,7 +20,8 @@ struct PipelineSettings {
 /// A configuration, typed and checked. Paths are empty where none was given.
 struct JobSettings {
   io::InputSettings input;
-  std::vector<FilterSpec> filters;
+  std::vector<FilterSpec> filters;         ///< Those that are enabled.
+  std::vector<FilterSpec> listed_filters;  ///< All of them, each with the key `enabled` as well.
   io::OutputSettings output;
   PipelineSettings pipeline;
 };

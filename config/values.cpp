@@ -110,6 +110,12 @@ std::string allowed_values(const Parameter& parameter) {
   return "text";
 }
 
+std::string value_text(const Value& value) {
+  if (const auto* number = std::get_if<double>(&value)) return fmt::format("{}", *number);
+  if (const auto* on = std::get_if<bool>(&value)) return *on ? "yes" : "no";
+  return std::get<std::string>(value);
+}
+
 std::string entry_text(const Entry& entry, Kind kind) {
   const std::string_view text = entry.place.in_file() ? ini_value(entry, kind) : std::string_view(entry.text);
   return std::string(is_path(kind) ? text : trim(text));

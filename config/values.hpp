@@ -11,6 +11,9 @@ namespace framefuse::config {
 /// What a key takes, such as "a number from 0.1 to 500".
 std::string allowed_values(const Parameter& parameter);
 
+/// A value as one would type it.
+std::string value_text(const Value& value);
+
 /// An entry's value as it was meant, not yet checked. Blanks around it are dropped, except from a path.
 std::string entry_text(const Entry& entry, Parameter::Kind kind);
 

@@ -172,10 +172,10 @@ class Parser {
   }
 
   void check_name(const std::string& name, int line) const {
-    static const std::set<std::string> taken{"x",     "y",        "u",      "v",
-                                             "width", "height",   "at",     "frame",
-                                             "time",  "previous", "type",   "sample_previous",
-                                             "file",  "code",     "sample", "random"};
+    static const std::set<std::string> taken{
+        "x",    "y",     "u",      "v",        "width",  "height",
+        "at",   "frame", "time",   "previous", "type",   "sample_previous",
+        "file", "code",  "sample", "random",   "enabled"};
     if (name.empty() || is_digit(name[0]) || !std::ranges::all_of(name, is_word_part)) {
       fail(line, fmt::format("\"{}\" is not a name of letters, digits and _", name));
     }

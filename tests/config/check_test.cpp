@@ -68,7 +68,7 @@ TEST(Check, OnlyFilesAreRelativeToTheIni) {
 TEST(Check, AWrongNameGivesThePlaceTheChoicesAndTheNearest) {
   EXPECT_EQ(
       refusal("[filter.blur]\nsigam = 2"),
-      R"(jobs/job.ini:2: "filter.blur" has no key "sigam". The keys are: sigma, type. Did you mean "sigma"?)");
+      R"(jobs/job.ini:2: "filter.blur" has no key "sigam". The keys are: sigma, enabled, type. Did you mean "sigma"?)");
   const std::vector<std::array<std::string, 3>> cases{
       {"\n[ouput]", "input, filter.NAME, output, pipeline", "output"},
       {"\n[blur]", "filter.NAME", "filter.blur"},
