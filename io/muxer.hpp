@@ -18,6 +18,7 @@ class Muxer {
   /// Whether this is one of a comma-separated list of muxers.
   [[nodiscard]] bool is(const char* names) const { return is_one_of(format().name, names); }
   [[nodiscard]] bool is_quicktime_family() const { return is("mp4,mov,ipod,3gp,3g2,f4v,psp,ismv"); }
+  [[nodiscard]] bool can_seek() const { return destination_.kind() == Destination::Kind::file; }
   /// Sets what the container asks of an encoder that has yet to open.
   void prepare(AVCodecContext& encoder) const;
 

@@ -121,6 +121,14 @@ def test_pipes_work_both_ways(framefuse, tmp_path, clip, container):
     assert len(result.tracks("audio")) == (container != "yuv4mpegpipe")
 
 
+@pytest.mark.parametrize("container", ["matroska", "nut", "mp4", "flv"])
+def test_aac_from_a_transport_stream_reaches_a_pipe(framefuse, tmp_path, clip, container):
+    source = make(tmp_path / "in.ts", "-i", clip, "-c copy")
+    received = framefuse("run", "-i", source, "-o", "-", *settings(f"format={container}"), text=False).stdout
+    (tmp_path / "received").write_bytes(received)
+    assert Media(tmp_path / "received").sound_seconds() == pytest.approx(Media(source).sound_seconds(), abs=0.05)
+
+
 def test_a_url_is_read(framefuse, tmp_path, clip):
     make(tmp_path / "in.mkv", "-i", clip, "-c copy")
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
