@@ -37,8 +37,9 @@ void add_job_options(CLI::App& job, Command& command, Shorthands& shorthands) {
   };
 
   file("config", command.config.file, "An INI file; the flags win over it")->option_text("FILE.ini");
-  option("-i,--input", "INPUT", "input.path", "A file, a URL, or - for standard input");
-  option("-o,--output", "OUTPUT", "output.path", "A file, a URL, - for standard output, or null");
+  option("-i,--input", "INPUT", "input.path", "A file, a camera, a URL, pattern, or - for standard input");
+  option("-o,--output", "OUTPUT", "output.path",
+         "A file, a virtual camera, a URL, - for standard output, or null");
   job.add_option("-f,--filter", command.config.filters, "Append a filter; see `framefuse filters`")
       ->option_text("'TYPE key=value ...'")
       ->allow_extra_args(false);
@@ -90,7 +91,8 @@ Command parse_command_line(int argc, const char* const* argv) {
                   shorthands);
   add_command("filters", Action::filters, "List the filters with their keys, ranges and defaults")
       .add_option("type", command.filter_type, "List only this one");
-  add_command("devices", Action::devices, "List the GPUs, the CPU's instruction set and the codecs");
+  add_command("devices", Action::devices,
+              "List the GPUs, the CPU's instruction set, the codecs and the cameras");
 
   const std::string see_help = " See framefuse --help.";
   try {

@@ -44,6 +44,7 @@ ExitStatus run_job(const Command& command, Console& console) {
   if (!command.report.empty()) write_report(command.report, report);
 
   if (report.interrupted) return ExitStatus::interrupted;
+  if (report.live && report.live->stopped) return ExitStatus::done;
   return report.damaged > 0 ? ExitStatus::damaged_input : ExitStatus::done;
 }
 

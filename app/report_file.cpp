@@ -30,6 +30,25 @@ std::string cannot_write(const fs::path& path, const std::string& cause) {
 
 std::string system_cause() { return std::generic_category().message(errno); }
 
+nlohmann::ordered_json in_milliseconds(const Latency& latency) {
+  return {{"p50", 1000 * latency.p50}, {"p99", 1000 * latency.p99}};
+}
+
+nlohmann::ordered_json live_json(const LiveFigures& live) {
+  auto outputs = nlohmann::ordered_json::object();
+  for (const LiveOutputFigures& output : live.outputs) {
+    outputs[output.name] = {{"frames", output.frames},
+                            {"dropped", output.dropped},
+                            {"latency_ms", in_milliseconds(output.latency)},
+                            {"written", output.written.string()},
+                            {"failure", output.failure}};
+  }
+  return {{"latency_ms", in_milliseconds(live.latency)},
+          {"dropped", live.dropped},
+          {"reconnections", live.reconnections},
+          {"outputs", outputs}};
+}
+
 }  // namespace
 
 void check_report_path(const fs::path& path, const std::vector<fs::path>& job_files) {
@@ -52,7 +71,7 @@ void write_report(const fs::path& path, const Report& report) {
   if (same_file(path, report.written)) throw Error(cannot_write(path, "the output was written there"));
   auto stages = nlohmann::ordered_json::object();
   for (const StageTime& stage : report.stages) stages[stage.name] = stage.seconds;
-  const nlohmann::ordered_json json{
+  nlohmann::ordered_json json{
       {"backend", report.backend},
       {"backend_reason", report.backend_reason},
       {"input", report.input},
@@ -69,6 +88,7 @@ void write_report(const fs::path& path, const Report& report) {
       {"ring_bytes", report.ring_bytes},
       {"interrupted", report.interrupted},
   };
+  if (report.live) json["live"] = live_json(*report.live);
   // Standard output may be a log file, which must keep what it holds.
   std::ofstream file(path, same_file(path, "/dev/stdout") ? std::ios::app : std::ios::trunc);
   file << json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';

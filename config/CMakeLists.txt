@@ -1,6 +1,6 @@
 # The parsers take the filter types as an argument, so the fuzzers link them without the kernels.
 add_library(framefuse_config_parsers STATIC
-  check_filter.cpp check_job.cpp check_keys.cpp ini_reader.cpp ini_value.cpp ini_writer.cpp
+  check_filter.cpp check_job.cpp check_keys.cpp check_live.cpp ini_reader.cpp ini_value.cpp ini_writer.cpp
   overrides.cpp text.cpp values.cpp)
 target_link_libraries(framefuse_config_parsers PUBLIC fmt::fmt)
 

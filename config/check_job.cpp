@@ -6,6 +6,7 @@
 
 #include "config/check_filter.hpp"
 #include "config/check_keys.hpp"
+#include "config/check_live.hpp"
 #include "config/ini_value.hpp"
 #include "config/overrides.hpp"
 #include "config/text.hpp"
@@ -43,14 +44,15 @@ std::string media_path(const Section& section) {
 }
 
 io::InputSettings check_input(const Section& section) {
-  const std::vector<Parameter> parameters{
-      Parameter::string("path", Kind::path, "A file, a URL, or - for standard input."),
+  std::vector<Parameter> parameters{
+      Parameter::string("path", Kind::path, "A file, a camera, a URL, pattern, or - for standard input."),
       Parameter::string("format", Kind::text, "The container, where it cannot be detected."),
       whole_number("stream", 0, 9999, "The video stream's index in the file."),
       Parameter::string("start", Kind::text, "The time at which to start."),
       Parameter::string("duration", Kind::text, "How much time to take."),
       whole_number("frames", 1, 1e12, "How many frames to take."),
   };
+  std::ranges::copy(live_input_parameters(), std::back_inserter(parameters));
   refuse_unknown_keys(section, names_of(parameters));
   const Values values = read_values(section, parameters);
 
@@ -79,6 +81,7 @@ io::OutputSettings check_output(const Section& section) {
   const Values values = read_values(section, parameters);
 
   io::OutputSettings output;
+  output.name = section.name;
   output.path = media_path(section);
   output.format = library_name(values, "format");
   output.codec = library_name(values, "codec");
@@ -135,9 +138,9 @@ void add_filter(JobSettings& job, const Section& section, std::span<const Filter
   names.clear();
   for (const FilterType& type : types) names.push_back(std::string(filter_prefix) + type.name);
   if (advice.empty() && section.name != "filter") advice = did_you_mean(section.name, names);
-  section.place.fail(
-      fmt::format("there is no section {}. The sections are: input, filter.NAME, output, pipeline.{}",
-                  shown(section.name), advice));
+  section.place.fail(fmt::format(
+      "there is no section {}. The sections are: input, filter.NAME, output, output.NAME, pipeline.{}",
+      shown(section.name), advice));
 }
 
 void refuse_too_many_filters(const std::vector<Section>& sections, std::size_t from_flags) {
@@ -165,6 +168,8 @@ JobSettings check_job(std::vector<Section> sections, const Config& overrides,
       job.input = check_input(section);
     } else if (section.name == "output") {
       job.output = check_output(section);
+    } else if (section.name.starts_with(output_prefix) && section.name != output_prefix) {
+      job.more_outputs.push_back(check_output(section));
     } else if (section.name == "pipeline") {
       job.pipeline = check_pipeline(section);
     } else if (section.is_filter() && section.name != filter_prefix) {
@@ -173,6 +178,8 @@ JobSettings check_job(std::vector<Section> sections, const Config& overrides,
       refuse_section(section, types);
     }
   }
+  check_outputs(sections, job);
+  check_live(sections, job);
   return job;
 }
 

@@ -108,7 +108,9 @@ bool is_blank_or_comment(std::string_view text) {
   return text.empty() || comment_marks.find(text.front()) != none;
 }
 
-bool names_no_file(std::string_view path) { return path == "-" || path == "null" || io::is_url(path); }
+bool names_no_file(std::string_view path) {
+  return path == "-" || path == "null" || path == io::pattern_path || io::is_url(path);
+}
 
 std::string_view ini_value(const Entry& entry, Parameter::Kind kind) {
   if (const auto quoted = quoted_value(entry)) return *quoted;

@@ -24,6 +24,7 @@ std::vector<std::filesystem::path> files_of(const Config& config) {
   };
   add_media(job.input.path, "/dev/stdin");
   add_media(job.output.path, "/dev/stdout");
+  for (const io::OutputSettings& output : job.more_outputs) add_media(output.path, "/dev/stdout");
   for (const FilterSpec& filter : job.listed_filters) {
     for (const Parameter& parameter : filter.parameters) {
       if (parameter.kind == Parameter::Kind::path || parameter.kind == Parameter::Kind::image) {

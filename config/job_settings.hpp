@@ -23,6 +23,7 @@ struct JobSettings {
   std::vector<FilterSpec> filters;         ///< Those that are enabled.
   std::vector<FilterSpec> listed_filters;  ///< All of them, each with the key `enabled` as well.
   io::OutputSettings output;
+  std::vector<io::OutputSettings> more_outputs;  ///< Only in a live run.
   PipelineSettings pipeline;
 };
 

@@ -109,7 +109,11 @@ void apply_setting(std::vector<Section>& sections, std::string_view flag) {
   const std::size_t equals = flag.find('=');
   const std::string target = lower_case(trim(flag.substr(0, equals)));
   // A filter's name may hold dots, and so may an option of FFmpeg's.
-  const std::size_t dot = target.starts_with(filter_prefix) ? target.rfind('.') : target.find('.');
+  const bool in_named_output =
+      target.starts_with(output_prefix) &&
+      (target.ends_with(".path") || find_section(sections, target.substr(0, target.rfind('.'))) != nullptr);
+  const std::size_t dot =
+      target.starts_with(filter_prefix) || in_named_output ? target.rfind('.') : target.find('.');
   if (equals == none || dot == none || dot + 1 == target.size() ||
       target.substr(0, dot + 1) == filter_prefix) {
     place.fail(fmt::format(

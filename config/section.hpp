@@ -11,6 +11,7 @@ namespace framefuse::config {
 
 inline constexpr std::size_t max_filters = 256;
 inline constexpr std::string_view filter_prefix = "filter.";
+inline constexpr std::string_view output_prefix = "output.";
 
 /// Where something was typed: a line of an INI file, or a flag.
 struct Place {

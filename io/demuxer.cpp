@@ -14,6 +14,7 @@ extern "C" {
 
 #include "framefuse/error.hpp"
 #include "framefuse/image.hpp"
+#include "io/live_options.hpp"
 #include "io/numbered_name.hpp"
 #include "kernels/nearest_name.hpp"
 
@@ -70,6 +71,7 @@ Demuxer::Demuxer(const InputSettings& settings, std::stop_token stop)
   const AVInputFormat* format = find_demuxer(settings.format);
   Dictionary options;
   const std::string url = locate(settings.path, format, options);
+  if (settings.low_delay) set_live_demuxer_options(options);
 
   AVFormatContext* opened = allocated(avformat_alloc_context());
   opened->interrupt_callback = interrupt_on(stop_);
@@ -188,6 +190,7 @@ PacketPtr Demuxer::read() {
       ++damaged_;
     if (result >= 0) {
       end_of_last_packet_ = packet->pos + packet->size;
+      if (packet->stream_index == video_->index) last_arrival_ = Clock::now();
       return packet;
     }
     if (!failed) break;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <optional>
 
+#include "io/frame.hpp"
 #include "io/local_file.hpp"
 #include "io/settings.hpp"
 
@@ -25,6 +26,8 @@ class Demuxer {
   [[nodiscard]] const std::vector<FileIdentity>& files() const { return files_; }
   [[nodiscard]] bool is_still() const { return still_; }
   [[nodiscard]] std::int64_t damaged() const { return damaged_; }
+  /// When `read` last returned a packet of the video.
+  [[nodiscard]] Clock::time_point last_arrival() const { return last_arrival_; }
 
  private:
   std::string locate(const std::string& path, const AVInputFormat*& format, Dictionary& options);
@@ -41,6 +44,7 @@ class Demuxer {
   AVStream* video_ = nullptr;
   bool still_ = false;
   std::int64_t end_of_last_packet_ = 0;
+  Clock::time_point last_arrival_;
   std::atomic<std::int64_t> damaged_ = 0;
 };
 

@@ -157,10 +157,17 @@ void Destination::move_into_place(const fs::path& from, const fs::path& to) cons
   check(AVERROR(error), "Cannot write \"" + to.string() + '"');
 }
 
+void Destination::reveal() {
+  if (kind_ != Kind::file || temporary_.empty()) return;
+  move_into_place(temporary_, path_);
+  temporary_.clear();
+  revealed_ = true;
+}
+
 fs::path Destination::commit() {
   // Only where an old file is at stake is it worth waiting for the disk.
   close(kind_ == Kind::file && !identify(path_).empty());
-  if (temporary_.empty()) return {};
+  if (temporary_.empty()) return revealed_ ? path_ : fs::path();
   if (sequence_) {
     for (std::int64_t number = 1; number <= pictures_; ++number) {
       move_into_place(staged_picture(number), sequence_->path_of(number));
@@ -174,7 +181,7 @@ fs::path Destination::commit() {
 
 fs::path Destination::commit_partial() {
   close(false);
-  if (temporary_.empty()) return {};
+  if (temporary_.empty()) return revealed_ ? path_ : fs::path();
   constexpr std::size_t longest_stem = 200;
   const std::string stem = sequence_ ? "frames" : path_.stem().string().substr(0, longest_stem);
   const std::string extension = sequence_ ? "" : path_.extension().string();

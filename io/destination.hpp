@@ -34,6 +34,8 @@ class Destination {
   /// Writes the next file of a sequence.
   void add_picture(const AVPacket& packet);
 
+  /// Gives a file its name while it is still being written, so that it outlasts a crash.
+  void reveal();
   /// Both return the path under which the output now lies, or an empty one where it is no file.
   std::filesystem::path commit();
   std::filesystem::path commit_partial();
@@ -47,6 +49,7 @@ class Destination {
   std::filesystem::path path_;
   std::string name_;
   bool overwrite_;
+  bool revealed_ = false;
   std::stop_token stop_;
   Kind kind_ = Kind::file;
   std::optional<NumberedName> sequence_;

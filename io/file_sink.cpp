@@ -4,6 +4,7 @@
 
 #include "framefuse/error.hpp"
 #include "io/encoder_options.hpp"
+#include "io/live_options.hpp"
 #include "io/other_tracks.hpp"
 #include "io/output_format.hpp"
 #include "io/slot_frame.hpp"
@@ -22,17 +23,20 @@ std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
 
 class FileSink::State {
  public:
-  State(const OutputSettings& settings, const FileSource& source, bool needs_colour, FrameMemory& memory,
+  State(const OutputSettings& settings, const VideoSource& source, bool needs_colour, FrameMemory& memory,
         const std::stop_token& stop)
       : memory_(memory),
         stop_(stop),
+        live_(settings.live),
         container_(choose_container(settings, source.media())),
         destination_(settings.path, settings.overwrite, holds_one_picture(container_) && !source.info().still,
                      source.media().files, stop),
         muxer_(container_, destination_, source.media(), stop),
         codec_(choose_encoder(settings, muxer_, source.media(), *source.info().type.format)),
-        encoder_(codec_, choose_picture(settings, source, needs_colour, codec_, muxer_),
-                 take_muxer_options(settings.options, codec_, muxer_), source.media(), muxer_, stop),
+        encoder_(
+            codec_, choose_picture(settings, source, needs_colour, codec_, muxer_),
+            take_muxer_options(with_live_options(settings, codec_, muxer_, source.media()), codec_, muxer_),
+            source.media(), muxer_, stop),
         tracks_(source.media(), muxer_) {}
 
   [[nodiscard]] const ImageType& type() const { return encoder_.type(); }
@@ -66,6 +70,7 @@ class FileSink::State {
     unless_cut_off([&] {
       for (const PacketPtr& packet : frame.baggage->packets) tracks_.write(*packet);
       if (frame.image) encoder_.write(frame, *frame.baggage);
+      if (live_ && encoder_.packets() > 0) destination_.reveal();
     });
   }
 
@@ -111,6 +116,7 @@ class FileSink::State {
 
   FrameMemory& memory_;
   std::stop_token stop_;
+  bool live_;
   const AVOutputFormat& container_;
   Destination destination_;
   Muxer muxer_;
@@ -122,7 +128,7 @@ class FileSink::State {
   bool complete_ = false;
 };
 
-FileSink::FileSink(const OutputSettings& settings, const FileSource& source, bool needs_colour,
+FileSink::FileSink(const OutputSettings& settings, const VideoSource& source, bool needs_colour,
                    FrameMemory& memory, const std::stop_token& stop)
     : state_(std::make_unique<State>(settings, source, needs_colour, memory, stop)) {}
 FileSink::~FileSink() = default;

@@ -6,19 +6,20 @@
 #include <string>
 #include <vector>
 
-#include "io/file_source.hpp"
 #include "io/frame.hpp"
 #include "io/settings.hpp"
+#include "io/video_source.hpp"
 
 namespace framefuse::io {
 
-/// Encodes the frames of a FileSource into a file, a pipe or a URL, with the source's other tracks.
-/// A file gets its name only when it is complete; an unfinished sink leaves nothing behind.
+/// Encodes the frames of a VideoSource into a file, a pipe or a URL, with the source's other tracks.
+/// A file gets its name only when it is complete; an unfinished sink leaves nothing behind. A live
+/// recording has its name from its first picture on.
 class FileSink : public Sink {
  public:
   /// Chooses and checks everything, and touches no file. Throws ConfigError. With `needs_colour`, a gray
   /// source gets a colour format. `source` must outlive the sink.
-  FileSink(const OutputSettings& settings, const FileSource& source, bool needs_colour, FrameMemory& memory,
+  FileSink(const OutputSettings& settings, const VideoSource& source, bool needs_colour, FrameMemory& memory,
            const std::stop_token& stop);
   ~FileSink() override;
 

@@ -92,9 +92,10 @@ class FileSource::State {
   State(const InputSettings& settings, FrameMemory& memory, const std::stop_token& stop)
       : memory_(memory),
         demuxer_(settings, stop),
-        decoder_(demuxer_.video(), demuxer_.is_still(), memory),
+        decoder_(demuxer_.video(), demuxer_.is_still() || settings.low_delay, memory),
         media_(list_tracks(demuxer_)),
         reader_(settings, demuxer_, decoder_, tracks_with_packets(media_), stop) {
+    if (settings.live) decoder_.skip_damaged_jpeg();
     media_.chapters = reader_.chapters();
     media_.cut_at_start = settings.start > 0;
     if (media_.cut_at_start) {  // These name the time of a picture that is cut off.
@@ -124,6 +125,7 @@ class FileSource::State {
     Frame frame = item->picture ? to_frame(*item->picture, *baggage) : Frame{};
     frame.baggage = std::move(baggage);
     frame.time = time_;
+    frame.arrival = demuxer_.last_arrival();
     return frame;
   }
 
@@ -203,18 +205,7 @@ class FileSource::State {
     }
     time_ = static_cast<double>(av_sat_sub64(picture.pts, first_pts_)) * av_q2d(media_.video.time_base);
 
-    const ImageType& type = info_.type;
-    ImageType found{picture.width, picture.height, kernel_format(static_cast<AVPixelFormat>(picture.format)),
-                    colour_of(picture, type.colour)};
-    found.colour.chroma_position = type.colour.chroma_position;  // Not worth a conversion.
-    Frame frame;
-    if (found == type && lies_in_slot(picture)) {
-      frame = view_of(picture, type);
-    } else {
-      const FramePtr fitted = make_slot_frame(type, memory_);
-      scaler_.convert(picture, found.colour, *fitted, type.colour);
-      frame = view_of(*fitted, type);
-    }
+    Frame frame = fit_in_slot(picture, colour_of(picture, info_.type.colour), info_.type, scaler_, memory_);
     if (frame.image) frame.image->interlaced = baggage.scan != Scan::progressive;
     return frame;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -7,6 +8,8 @@
 #include "framefuse/image.hpp"
 
 namespace framefuse::io {
+
+using Clock = std::chrono::steady_clock;
 
 /// Hands out the slots of the ring. Safe to call from any thread; never waits; throws Error.
 class FrameMemory {
@@ -28,7 +31,16 @@ struct Frame {
   std::shared_ptr<Baggage> baggage;
   /// Keep it for as long as the pixels are read: without it, a decoder may paint its next picture over them.
   std::shared_ptr<void> claim{};
+  /// When the picture was captured, or its last byte was read. A live run's latency counts from here.
+  std::optional<Clock::time_point> arrival{};
 };
+
+/// Gives `frame` the picture of `other`, and keeps its time and its baggage.
+inline void take_pixels(Frame& frame, const Frame& other) {
+  frame.image = other.image;
+  frame.slot = other.slot;
+  frame.claim = other.claim;
+}
 
 /// Called from one thread at a time.
 class Source {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "framefuse/error.hpp"
+#include "io/pixel_format.hpp"
 
 namespace framefuse::io {
 
@@ -24,6 +25,17 @@ Track::Track(const AVStream& stream)
   }
 }
 
+Track::Track(const Track& other)
+    : index(other.index),
+      parameters(allocated(avcodec_parameters_alloc())),
+      time_base(other.time_base),
+      disposition(other.disposition),
+      tags(other.tags),
+      side_data(other.side_data),
+      cover(other.cover ? allocated(av_packet_clone(other.cover.get())) : nullptr) {
+  check(avcodec_parameters_copy(parameters.get(), other.parameters.get()), "Cannot describe a track");
+}
+
 std::string Track::label() const {
   const char* kind = cover ? "cover art" : av_get_media_type_string(parameters->codec_type);
   std::string details =
@@ -42,6 +54,26 @@ CodecPtr Track::open_decoder() const {
   decoder->pkt_timebase = time_base;
   check(avcodec_open2(decoder.get(), codec, nullptr), "its decoder does not start");
   return decoder;
+}
+
+DeviceStream::DeviceStream(AVMediaType kind, AVCodecID codec, AVRational time_base)
+    : context_(allocated(avformat_alloc_context())) {
+  capture_libav_log();
+  AVStream& added = *allocated(avformat_new_stream(context_.get(), nullptr));
+  added.codecpar->codec_type = kind;
+  added.codecpar->codec_id = codec;
+  added.time_base = time_base;
+  added.disposition = AV_DISPOSITION_DEFAULT;
+}
+
+Media device_media(const ImageType& type, AVCodecID codec, double rate) {
+  Media media(DeviceStream(AVMEDIA_TYPE_VIDEO, codec, live_time_base).stream());
+  media.video.parameters->width = type.width;
+  media.video.parameters->height = type.height;
+  media.container = allocated(av_find_input_format("rawvideo"));
+  media.frame_rate = av_d2q(rate, 1'000'000);
+  media.matrix = libav_matrix(type.colour.matrix);
+  return media;
 }
 
 }  // namespace framefuse::io

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "framefuse/image.hpp"
 #include "io/libav_versions.hpp"
 #include "io/local_file.hpp"
 
@@ -30,6 +31,11 @@ struct Track {
   PacketPtr cover;  ///< The picture of a track that is cover art.
 
   explicit Track(const AVStream& stream);
+  Track(const Track& other);
+  Track(Track&&) = default;
+  Track& operator=(Track&&) = default;
+  ~Track() = default;
+
   /// For example: audio track 2 (aac, deu).
   [[nodiscard]] std::string label() const;
   /// Throws Error where there is none.
@@ -63,5 +69,22 @@ struct Media {
 
   explicit Media(const AVStream& video_stream) : video(video_stream) {}
 };
+
+/// The time base of live video.
+inline constexpr AVRational live_time_base{1, 90000};
+
+/// A stream that no demuxer made, to describe what a device delivers.
+class DeviceStream {
+ public:
+  DeviceStream(AVMediaType kind, AVCodecID codec, AVRational time_base);
+  [[nodiscard]] AVStream& stream() const { return *context_->streams[0]; }
+
+ private:
+  static void free_context(AVFormatContext** context) { avformat_free_context(*context); }
+  LibavPtr<AVFormatContext, free_context> context_;
+};
+
+/// The description of a device's video, in `live_time_base`.
+Media device_media(const ImageType& type, AVCodecID codec, double rate);
 
 }  // namespace framefuse::io

@@ -74,7 +74,7 @@ AVPixelFormat named_format(const std::string& name, const std::vector<AVPixelFor
                                 encoder.name, name, fmt::join(names, ", "), did_you_mean(name, names)));
 }
 
-FormatTraits wanted_traits(const FileSource& source, bool needs_colour, const AVCodec& encoder,
+FormatTraits wanted_traits(const VideoSource& source, bool needs_colour, const AVCodec& encoder,
                            const Muxer& muxer, bool lossless) {
   const VideoInfo& info = source.info();
   FormatTraits wanted = traits_of(libav_format(*info.type.format));
@@ -115,7 +115,7 @@ ChromaPosition chroma_position(const VideoInfo& info, const PixelFormat& output)
       .at(y.place);
 }
 
-void choose_colour(OutputPicture& picture, const FileSource& source, const AVCodec& encoder,
+void choose_colour(OutputPicture& picture, const VideoSource& source, const AVCodec& encoder,
                    const Muxer& muxer) {
   const VideoInfo& info = source.info();
   ImageType& type = picture.type;
@@ -207,7 +207,7 @@ bool tags_its_colour(const AVCodec& encoder) {
   return is_codec(encoder, "h264,hevc,vp9,av1,mpeg2video,prores");
 }
 
-OutputPicture choose_picture(const OutputSettings& settings, const FileSource& source, bool needs_colour,
+OutputPicture choose_picture(const OutputSettings& settings, const VideoSource& source, bool needs_colour,
                              const AVCodec& encoder, const Muxer& muxer) {
   const VideoInfo& info = source.info();
   const bool lossless = is_lossless(encoder, settings);

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "io/file_source.hpp"
 #include "io/muxer.hpp"
+#include "io/settings.hpp"
+#include "io/video_source.hpp"
 
 namespace framefuse::io {
 
@@ -16,7 +17,7 @@ struct OutputPicture {
 };
 
 /// Keeps as much of the source's format and colour as the encoder, the container and players allow.
-OutputPicture choose_picture(const OutputSettings& settings, const FileSource& source, bool needs_colour,
+OutputPicture choose_picture(const OutputSettings& settings, const VideoSource& source, bool needs_colour,
                              const AVCodec& encoder, const Muxer& muxer);
 
 /// Whether the codec's own stream says what its colours mean.

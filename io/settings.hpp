@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,25 @@ inline bool is_url(std::string_view path) {
   return end != 0 && end != std::string_view::npos && path.substr(end).starts_with("://");
 }
 
+/// The name of the built-in test picture, as an input.
+inline constexpr std::string_view pattern_path = "pattern";
+
+/// Whether a path names a V4L2 node, which need not exist.
+inline bool is_video_device(const std::string& path) {
+  const auto is_node = [](const std::string& name) {
+    return name.starts_with("/dev/video") || name.starts_with("/dev/v4l/");
+  };
+  std::error_code unknown;
+  return is_node(path) || is_node(std::filesystem::canonical(path, unknown).string());
+}
+
+struct PictureSize {
+  int width = 0;
+  int height = 0;
+
+  bool operator==(const PictureSize&) const = default;
+};
+
 struct InputSettings {
   std::string path;           ///< A file, a URL, or "-" for standard input.
   std::string format;         ///< A demuxer's name; empty to detect it.
@@ -21,6 +41,17 @@ struct InputSettings {
   double start = 0;           ///< Seconds from the start of the file.
   std::optional<double> duration;
   std::optional<std::int64_t> frames;  ///< Stop after this many; the other tracks end with them.
+
+  bool live = false;  ///< The newest frame wins. What follows applies only then.
+  bool loop = false;
+  std::optional<bool> pace;  ///< Hold each picture until its time; absent to go by the kind of input.
+  bool reconnect = true;
+  double timeout = 5;  ///< Seconds without a picture, after which a camera or a stream is reopened.
+  std::optional<PictureSize> size;  ///< Of a camera or the pattern, like `rate`.
+  std::optional<double> rate;
+  std::string microphone;  ///< An ALSA device; empty for none.
+  bool on_demand = false;  ///< Release the camera while no output is watched.
+  bool low_delay = false;  ///< Set by LiveSource for input that cannot be read ahead.
 };
 
 /// A key of `[output]` that framefuse does not know itself: an option of the encoder or the muxer.
@@ -37,6 +68,8 @@ struct OutputSettings {
   std::string pixel_format;  ///< Empty for the encoder's closest to the input's.
   bool overwrite = false;
   std::vector<LibraryOption> options;
+  std::string name = "output";  ///< Of its section.
+  bool live = false;            ///< Hold nothing back, and keep a file playable at every moment.
 };
 
 }  // namespace framefuse::io

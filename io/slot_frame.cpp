@@ -94,6 +94,17 @@ Frame view_of(const AVFrame& frame, const ImageType& type) {
           .claim = LibavPtr<AVBufferRef, av_buffer_unref>(allocated(av_buffer_ref(frame.buf[0])))};
 }
 
+Frame fit_in_slot(const AVFrame& picture, Colour colour, const ImageType& type, Scaler& scaler,
+                  FrameMemory& memory) {
+  colour.chroma_position = type.colour.chroma_position;  // Not worth a conversion.
+  const ImageType found{picture.width, picture.height,
+                        kernel_format(static_cast<AVPixelFormat>(picture.format)), colour};
+  if (found == type && lies_in_slot(picture)) return view_of(picture, type);
+  const FramePtr fitted = make_slot_frame(type, memory);
+  scaler.convert(picture, colour, *fitted, type.colour);
+  return view_of(*fitted, type);
+}
+
 FramePtr wrap(const Frame& frame) {
   const Image& image = frame.image.value();
   const PixelFormat& format = *image.type.format;

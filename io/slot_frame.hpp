@@ -4,6 +4,7 @@
 
 #include "io/frame.hpp"
 #include "io/libav.hpp"
+#include "io/scaler.hpp"
 
 namespace framefuse::io {
 
@@ -16,6 +17,9 @@ bool lies_in_slot(const AVFrame& frame);
 std::array<Plane, 4> planes_of(const AVFrame& frame);
 /// The image and the slot of a frame that lies in one.
 Frame view_of(const AVFrame& frame, const ImageType& type);
+/// `picture`, whose colour is `colour`, as a frame of `type`: itself where it is one, or else converted.
+Frame fit_in_slot(const AVFrame& picture, Colour colour, const ImageType& type, Scaler& scaler,
+                  FrameMemory& memory);
 /// A read-only AVFrame that refers to the pixels of `frame` and keeps its slot and its claim.
 FramePtr wrap(const Frame& frame);
 

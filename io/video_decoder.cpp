@@ -30,7 +30,7 @@ bool declares_webm_alpha(const AVStream& stream) {
   return Dictionary(stream.metadata).get("alpha_mode") == "1";
 }
 
-VideoDecoder::VideoDecoder(const AVStream& stream, bool still, FrameMemory& memory)
+VideoDecoder::VideoDecoder(const AVStream& stream, bool low_delay, FrameMemory& memory)
     : memory_(memory), crop_(container_crop(stream)) {
   const AVCodec& decoder = find_decoder(stream);
   const std::string action = fmt::format("Cannot start the {} decoder", decoder.name);
@@ -38,7 +38,7 @@ VideoDecoder::VideoDecoder(const AVStream& stream, bool still, FrameMemory& memo
   check(avcodec_parameters_to_context(context_.get(), stream.codecpar), action);
   context_->pkt_timebase = stream.time_base;
   context_->thread_count = 0;
-  if (still) context_->thread_type = FF_THREAD_SLICE;
+  if (low_delay) context_->thread_type = FF_THREAD_SLICE;
   context_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Crops on the left exactly.
   context_->opaque = this;
   context_->get_buffer2 = allocate;
@@ -93,6 +93,7 @@ void VideoDecoder::send(const AVPacket* packet) {
     return;
   }
   draining_ = packet == nullptr;
+  logged_before_packet_ = logged_damage_;
   take_complaints();
   const int result = avcodec_send_packet(context_.get(), packet);
   if (result < 0) note_failure(result);
@@ -115,6 +116,7 @@ FramePtr VideoDecoder::receive() {
       continue;
     }
     if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0) ++damaged_;
+    if (skips_damage_ && logged_damage_ > logged_before_packet_) continue;
     check_picture_size(frame->width, frame->height);
     frame->crop_top = crop_.top;
     frame->crop_bottom = crop_.bottom;

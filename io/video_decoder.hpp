@@ -13,7 +13,11 @@ namespace framefuse::io {
 /// Decodes a video stream, straight into slots where the codec and the pixel format allow it.
 class VideoDecoder {
  public:
-  VideoDecoder(const AVStream& stream, bool still, FrameMemory& memory);
+  /// With `low_delay`, threads share each picture rather than holding one each.
+  VideoDecoder(const AVStream& stream, bool low_delay, FrameMemory& memory);
+
+  /// From now on a half-drawn JPEG is counted and not delivered: the rest of it is an older picture.
+  void skip_damaged_jpeg() { skips_damage_ = context_->codec_id == AV_CODEC_ID_MJPEG; }
 
   /// Call only after `receive` has given nothing. Null ends the stream.
   void send(const AVPacket* packet);
@@ -36,6 +40,8 @@ class VideoDecoder {
   Crop crop_;
   bool draining_ = false;
   bool ended_ = false;
+  bool skips_damage_ = false;
+  std::int64_t logged_before_packet_ = 0;
   std::atomic<std::int64_t> damaged_ = 0;
   std::atomic<std::int64_t> logged_damage_ = 0;  ///< Mostly the same pictures again.
   std::string last_failure_;

@@ -1,7 +1,6 @@
 #include "framefuse/job.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -10,11 +9,15 @@
 #include "framefuse/error.hpp"
 #include "io/codecs.hpp"
 #include "io/file_sink.hpp"
+#include "io/file_source.hpp"
+#include "io/video_device.hpp"
+#include "pipeline/live_job.hpp"
 #include "pipeline/load_job.hpp"
 #include "pipeline/relay.hpp"
 #include "pipeline/reloader.hpp"
 #include "pipeline/ring.hpp"
 #include "pipeline/stopwatch.hpp"
+#include "pipeline/text_section.hpp"
 
 namespace framefuse {
 namespace {
@@ -79,6 +82,7 @@ struct PreparedJob {
 Report run_job(const Config& config, const JobControl& control, std::stop_source& stop) {
   const Stopwatch stopwatch;
   const JobSettings settings = with_paths(load_job(config));
+  if (settings.input.live) return run_live(config, settings, control);
   std::optional<FilterStage> stage;
   std::optional<Reloader> reloader;
   if (settings.pipeline.watch) reloader.emplace(config, settings.filters);
@@ -123,10 +127,6 @@ Report run_job(const Config& config, const JobControl& control, std::stop_source
   return report;
 }
 
-std::string section(const std::string& title, const std::vector<std::string>& lines) {
-  return fmt::format("{}\n  {}\n", title, fmt::join(lines, "\n  "));
-}
-
 }  // namespace
 
 Report run(const Config& config, const JobControl& control) {
@@ -146,6 +146,7 @@ std::string explain(const Config& config) {
   JobSettings settings = load_job(config);
   if (settings.output.path.empty()) settings.output.path = "null";
   settings.output.overwrite = true;  // Nothing is written.
+  if (settings.input.live) return explain_live(with_paths(settings));
   const PreparedJob job(with_paths(settings), {});
   PlanRequest request = job.request;
   const bool interlaced = job.source.info().interlaced;
@@ -169,7 +170,8 @@ std::string explain(const Config& config) {
 
 std::string describe_devices() {
   return section("GPUs", describe_gpus()) + section("CPU", {make_cpu_backend(0)->description()}) +
-         section("Codecs", io::describe_codecs());
+         section("Codecs", io::describe_codecs()) + section("Cameras", io::describe_cameras()) +
+         section("Virtual cameras", io::describe_loopbacks());
 }
 
 }  // namespace framefuse

@@ -12,10 +12,36 @@
 
 namespace framefuse {
 
+/// From a frame's capture or arrival until an output has taken it, in seconds.
+struct Latency {
+  double p50 = 0;
+  double p99 = 0;
+};
+
+struct LiveOutputFigures {
+  std::string name;  ///< Of its section, such as "output.recording".
+  std::int64_t frames = 0;
+  std::int64_t dropped = 0;  ///< Filtered frames that this output was too slow for, or could not take.
+  Latency latency;
+  std::filesystem::path written;
+  std::string failure;  ///< Empty while it works.
+};
+
+/// A live run's figures. The first two are those of its main output: a virtual camera, or else the first.
+struct LiveFigures {
+  Latency latency;           ///< In Progress, of the last few hundred frames; in Report, of all.
+  std::int64_t dropped = 0;  ///< By the camera, before the filters, or by the output.
+  std::int64_t reconnections = 0;
+  bool has_signal = true;  ///< False while the outputs get the placeholder.
+  bool stopped = false;    ///< Ended by a stop, which is a live run's normal end.
+  std::vector<LiveOutputFigures> outputs;
+};
+
 struct Progress {
   std::int64_t frames = 0;  ///< Handed to the encoder so far.
   double seconds = 0;
   std::optional<double> fraction;  ///< 0 to 1; absent where the input's length is unknown.
+  std::optional<LiveFigures> live{};
 };
 
 /// Time that a stage spent working, not waiting for another stage.
@@ -38,7 +64,8 @@ struct Report {
   std::vector<std::string> left_out;  ///< What the input had and the output lacks, each with its reason.
   std::int64_t reloads = 0;           ///< Chains swapped in by `pipeline.watch`.
   std::size_t ring_bytes = 0;
-  bool interrupted = false;
+  bool interrupted = false;  ///< Never for a live run.
+  std::optional<LiveFigures> live;
 };
 
 struct JobControl {
@@ -54,7 +81,7 @@ Report run(const Config& config, const JobControl& control = {});
 /// The plan that `run` would follow, as text. Reads the start of the input and writes nothing.
 std::string explain(const Config& config);
 
-/// The GPUs, the CPU's instruction set, and the codecs that really open, as text.
+/// The GPUs, the CPU's instruction set, the codecs that really open, and the cameras, as text.
 std::string describe_devices();
 
 /// Help for one filter type, or for all where `type` is empty. Throws ConfigError for an unknown one.

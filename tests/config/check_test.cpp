@@ -70,7 +70,7 @@ TEST(Check, AWrongNameGivesThePlaceTheChoicesAndTheNearest) {
       refusal("[filter.blur]\nsigam = 2"),
       R"(jobs/job.ini:2: "filter.blur" has no key "sigam". The keys are: sigma, enabled, type. Did you mean "sigma"?)");
   const std::vector<std::array<std::string, 3>> cases{
-      {"\n[ouput]", "input, filter.NAME, output, pipeline", "output"},
+      {"\n[ouput]", "input, filter.NAME, output, output.NAME, pipeline", "output"},
       {"\n[blur]", "filter.NAME", "filter.blur"},
       {"\n[filter blur]", "filter.NAME", "filter.blur"},
       {"\n[filter.blurr]", "blur, invert, kernel, label", "blur"},

@@ -1,0 +1,138 @@
+#include "pipeline/live_job.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "framefuse/error.hpp"
+#include "pipeline/live_relay.hpp"
+#include "pipeline/reloader.hpp"
+#include "pipeline/ring.hpp"
+#include "pipeline/stopwatch.hpp"
+#include "pipeline/text_section.hpp"
+
+namespace framefuse {
+namespace {
+
+/// The filters write the first one's type, so a virtual camera, where latency counts most, goes first.
+std::list<LiveOutput> make_outputs(const JobSettings& settings, const io::LiveSource& source, Ring& ring) {
+  std::vector<io::OutputSettings> all = settings.more_outputs;
+  all.insert(all.begin(), settings.output);
+  std::ranges::stable_partition(all, io::is_video_device, &io::OutputSettings::path);
+  std::list<LiveOutput> outputs;
+  for (const io::OutputSettings& output : all) {
+    outputs.emplace_back(output, [&](std::stop_token stop) {
+      return io::make_live_sink(output, source, ring, std::move(stop));
+    });
+  }
+  return outputs;
+}
+
+/// Everything that `run` and `explain` share: opened, chosen, checked and compiled, with nothing written.
+struct PreparedLiveJob {
+  PreparedLiveJob(const JobSettings& settings, const std::stop_token& stop)
+      : starting(std::async(std::launch::async, choose_backend, settings.pipeline, std::string())),
+        source(settings.input, ring, stop),
+        outputs(make_outputs(settings, source, ring)),
+        request{source.info().type, outputs.front().sink().type(), source.info().orientation},
+        backend(starting.get()),
+        chain(std::make_shared<CompiledChain>(backend.backend, settings.filters, request)) {
+    chain->prepare(source.info().interlaced);
+  }
+
+  std::future<ChosenBackend> starting;  ///< CUDA starts while the input is opened.
+  Ring ring;
+  io::LiveSource source;
+  std::list<LiveOutput> outputs;
+  PlanRequest request;
+  ChosenBackend backend;
+  std::shared_ptr<CompiledChain> chain;
+};
+
+Report make_report(const PreparedLiveJob& job, LiveFigures figures) {
+  Report report;
+  report.backend = job.backend.name();
+  report.backend_reason = job.backend.reason;
+  report.input = to_string(job.request.input);
+  report.output = to_string(job.request.output);
+  report.frames = figures.outputs.front().frames;
+  report.damaged = job.source.damaged();
+  report.ring_bytes = job.ring.peak_bytes();
+  for (const LiveOutputFigures& output : figures.outputs) {
+    if (report.written.empty()) report.written = output.written;
+    if (!output.failure.empty()) spdlog::warn("{} failed: {}", output.name, output.failure);
+  }
+  for (const LiveOutput& output : job.outputs) {
+    for (const std::string& loss : output.sink().left_out())
+      spdlog::warn("left out: {}", report.left_out.emplace_back(output.name() + ": " + loss));
+  }
+  report.live = std::move(figures);
+  return report;
+}
+
+}  // namespace
+
+Report run_live(const Config& config, const JobSettings& settings, const JobControl& control) {
+  const Stopwatch stopwatch;
+  std::stop_source stop;
+  const std::stop_callback forward(control.stop, [&] { stop.request_stop(); });
+  std::optional<FilterStage> stage;
+  Reloader reloader(config, settings.filters);
+  std::optional<PreparedLiveJob> prepared;
+  try {
+    prepared.emplace(settings, stop.get_token());
+  } catch (const Error&) {
+    if (!control.stop.stop_requested()) throw;
+    Report report;  // The stop cut the wait for the first picture short.
+    report.live.emplace().stopped = true;
+    return report;
+  }
+  PreparedLiveJob& job = *prepared;
+  spdlog::info("back end: {}", job.backend.description());
+  spdlog::info("live input: {}; {}", to_string(job.request.input), fmt::join(job.source.describe(), "; "));
+
+  stage.emplace(job.backend.make_carrier(FilterStage::lanes_for(1)), 1, job.chain);
+  reloader.start(*stage, std::move(job.chain), job.backend, job.source.info().interlaced);
+  const double start_up = stopwatch.seconds();
+  LiveRelay relay({job.source, *stage, job.outputs, settings.input.on_demand}, stop);
+  while (!relay.wait_for(std::chrono::milliseconds(100))) {
+    if (!control.on_progress) continue;
+    LiveFigures figures = relay.figures(LatencyLog::Span::recent);
+    Progress progress{figures.outputs.front().frames, stopwatch.seconds() - start_up, std::nullopt};
+    if (const std::optional<double> duration = job.source.info().duration; duration > 0)
+      progress.fraction = std::clamp(job.source.position() / *duration, 0.0, 1.0);
+    progress.live = std::move(figures);
+    control.on_progress(progress);
+  }
+  relay.join();
+
+  LiveFigures figures = relay.figures(LatencyLog::Span::whole_run);
+  figures.stopped = control.stop.stop_requested();
+  Report report = make_report(job, std::move(figures));
+  report.stages = stage->stage_times();
+  report.stages.insert(report.stages.begin(), {"start-up", start_up});
+  report.reloads = reloader.reloads();
+  report.seconds = stopwatch.seconds();
+  return report;
+}
+
+std::string explain_live(JobSettings settings) {
+  for (io::OutputSettings& output : settings.more_outputs) output.overwrite = true;  // Nothing is written.
+  const PreparedLiveJob job(settings, {});
+  PlanRequest request = job.request;
+  if (job.source.info().interlaced) request.field = Field::top;
+  std::string text = section("live input: " + to_string(request.input), job.source.describe());
+  text += fmt::format("back end: {}\n", job.backend.description());
+  text += to_string(make_plan(settings.filters, request));
+  for (const LiveOutput& output : job.outputs) {
+    const io::LiveSink& sink = output.sink();
+    std::vector<std::string> lines = sink.describe();
+    if (sink.type() != request.output)
+      lines.insert(lines.begin(), "host conversion: on this output's thread");
+    for (const std::string& loss : sink.left_out()) lines.push_back("left out: " + loss);
+    text += section(output.name() + ": " + to_string(sink.type()), lines);
+  }
+  return text;
+}
+
+}  // namespace framefuse
