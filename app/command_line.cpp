@@ -50,6 +50,7 @@ void add_job_options(CLI::App& job, Command& command, Shorthands& shorthands) {
   option("--frames", "N", "input.frames", "Stop after N frames")->take_last();
   flag("-y,--overwrite", "output.overwrite", "Replace an existing output");
   flag("--watch", "pipeline.watch", "Reload the filters when their files are saved");
+  flag("--preview", "pipeline.preview", "Show and tune the filters in a browser; needs no output");
   file("--report", command.report, "Write the closing summary as JSON")->option_text("FILE.json");
   job.add_flag_callback(
       "-v,--verbose", [&] { command.verbosity = Verbosity::verbose; }, "Log details too");

@@ -1,5 +1,6 @@
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -9,6 +10,7 @@
 #include "app/command_line.hpp"
 #include "app/console.hpp"
 #include "app/job_text.hpp"
+#include "app/preview_server.hpp"
 #include "app/report_file.hpp"
 #include "app/stop_signals.hpp"
 #include "framefuse/error.hpp"
@@ -26,11 +28,18 @@ ExitStatus print(const std::string& text) {
   return ExitStatus::done;
 }
 
+std::shared_ptr<void> serve_preview(Remote& remote) {
+  auto server = std::make_shared<PreviewServer>(remote);
+  // Even a quiet job says it, since there is no other way to learn it.
+  spdlog::log(std::max(spdlog::level::info, spdlog::get_level()), "preview: {}", server->address());
+  return server;
+}
+
 ExitStatus run_job(const Command& command, Console& console) {
   if (!command.report.empty()) check_report_path(command.report, files_of(command.config));
   const StopSignals signals;
-  const Report report = run(
-      command.config, {[&](const Progress& progress) { console.show_progress(progress); }, signals.token()});
+  const auto on_progress = [&](const Progress& progress) { console.show_progress(progress); };
+  const Report report = run(command.config, {on_progress, signals.token(), serve_preview});
   console.clear_progress();
 
   if (report.damaged > 0) {

@@ -1,6 +1,12 @@
 # cmake -DROOT=folder -DFILES=a;b -DOUTPUT=file.cpp -P Embed.cmake: defines embedded_files().
-set(source "#include \"kernels/embedded.hpp\"\n\nstd::span<const framefuse::EmbeddedFile> framefuse::embedded_files() {\n")
-string(APPEND source "  static constexpr EmbeddedFile files[] = {\n")
+# With -DHEADER, -DTYPE and -DFUNCTION, it defines another function of that shape.
+if(NOT DEFINED HEADER)
+  set(HEADER kernels/embedded.hpp)
+  set(TYPE framefuse::EmbeddedFile)
+  set(FUNCTION framefuse::embedded_files)
+endif()
+set(source "#include \"${HEADER}\"\n\nstd::span<const ${TYPE}> ${FUNCTION}() {\n")
+string(APPEND source "  static constexpr ${TYPE} files[] = {\n")
 foreach(path IN LISTS FILES)
   file(READ "${ROOT}/${path}" text)
   string(APPEND source "{\"${path}\", R\"embedded(${text})embedded\"},\n")

@@ -104,6 +104,7 @@ PipelineSettings check_pipeline(const Section& section) {
       whole_number("device", 0, 255, "The CUDA device's number."),
       whole_number("threads", 0, 1024, "Threads for the CPU back end's filters; 0 for every core."),
       off_by_default("watch", "Reload the filters when their files are saved."),
+      off_by_default("preview", "Serve a page that shows and tunes the filters."),
   };
   refuse_unknown_keys(section, names_of(parameters));
   // By spelling alone, the nearest name would be the opposite of what is meant.
@@ -119,7 +120,8 @@ PipelineSettings check_pipeline(const Section& section) {
   if (backend != "auto") pipeline.backend = backend == "cuda" ? BackendChoice::cuda : BackendChoice::cpu;
   pipeline.device = integer<int>(values, "device");
   pipeline.threads = integer<int>(values, "threads");
-  pipeline.watch = std::get<bool>(values.at("watch"));
+  pipeline.preview = std::get<bool>(values.at("preview"));
+  pipeline.watch = pipeline.preview || std::get<bool>(values.at("watch"));
   return pipeline;
 }
 

@@ -110,10 +110,18 @@ void check_live(const std::vector<Section>& sections, JobSettings& job) {
   const auto is_virtual_camera = [](const io::OutputSettings& to) { return io::is_video_device(to.path); };
   const bool is_camera = io::is_video_device(input.path);
   const bool is_device = is_camera || input.path == io::pattern_path;
+  std::error_code unknown;
+  const bool is_pipe = input.path == "-" || (!is_camera && std::filesystem::is_other(input.path, unknown));
+  const Entry* realtime = section.find("realtime");
+  // A preview that writes nothing is there to be watched, so it plays at the input's own speed.
+  if (job.pipeline.preview && job.output.path.empty()) job.output.path = "null";
+  const bool is_only_watched = job.pipeline.preview && job.output.path == "null" &&
+                               job.more_outputs.empty() && (realtime == nullptr || is_on("realtime"));
+  if (is_only_watched && section.find("loop") == nullptr) input.loop = !is_pipe && !is_device;
   const bool must_be_live = is_device || input.loop || is_virtual_camera(job.output) ||
                             std::ranges::any_of(job.more_outputs, is_virtual_camera);
-  const Entry* realtime = section.find("realtime");
-  input.live = realtime != nullptr ? is_on("realtime") : must_be_live || has_streaming_scheme(input.path);
+  input.live = realtime != nullptr ? is_on("realtime")
+                                   : must_be_live || is_only_watched || has_streaming_scheme(input.path);
   if (realtime != nullptr && must_be_live && !input.live)
     realtime->place.fail("realtime cannot be off with a camera, a virtual camera, the pattern or loop.");
   job.output.live = input.live;
@@ -129,8 +137,6 @@ void check_live(const std::vector<Section>& sections, JobSettings& job) {
   require("start", !is_device, "a file or a stream");
   require("stream", !is_device, "a file or a stream");
   require("on_demand", is_camera || !input.on_demand, "a camera");
-  std::error_code unknown;
-  const bool is_pipe = input.path == "-" || (!is_camera && std::filesystem::is_other(input.path, unknown));
   require("loop", !input.loop || !is_pipe, "a file: a pipe cannot be read twice");
   for (const char* key : {"pace", "timeout", "microphone"})
     require(key, input.live, "a live run; realtime = yes makes one");

@@ -46,12 +46,12 @@ std::string added(std::string_view text, const Section& section, const std::stri
 std::optional<std::string> with_value(std::string_view text, const std::string& file,
                                       const std::string& section, const std::string& key,
                                       const std::string& value) {
-  for (const Section& each : parse_ini(text, file)) {
-    if (each.name != section) continue;
-    const Entry* entry = each.find(key);
-    return entry != nullptr ? replaced(text, *entry, value) : added(text, each, key + " = " + value);
-  }
-  return std::nullopt;
+  const std::vector<Section> sections = parse_ini(text, file);
+  const auto found =
+      std::find_if(sections.begin(), sections.end(), [&](auto& s) { return s.name == section; });
+  if (found == sections.end()) return std::nullopt;
+  const Entry* entry = found->find(key);
+  return entry != nullptr ? replaced(text, *entry, value) : added(text, *found, key + " = " + value);
 }
 
 void replace_file(const std::filesystem::path& file, std::string_view text) {

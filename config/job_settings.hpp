@@ -12,9 +12,10 @@ enum class BackendChoice { automatic, cuda, cpu };
 
 struct PipelineSettings {
   BackendChoice backend = BackendChoice::automatic;
-  int device = 0;      ///< The CUDA device's number.
-  int threads = 0;     ///< For the CPU back end's filters; 0 for every core.
-  bool watch = false;  ///< Reload the filters when their files are saved.
+  int device = 0;        ///< The CUDA device's number.
+  int threads = 0;       ///< For the CPU back end's filters; 0 for every core.
+  bool watch = false;    ///< Reload the filters when their files are saved.
+  bool preview = false;  ///< Hand out a Remote. It implies `watch`.
 };
 
 /// A configuration, typed and checked. Paths are empty where none was given.

@@ -35,6 +35,7 @@ add_library(framefuse_io STATIC
   pixel_format.cpp
   scaler.cpp
   slot_frame.cpp
+  snapshot.cpp
   still.cpp
   stoppable_encoder.cpp
   subtitle_converter.cpp

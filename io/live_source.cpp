@@ -292,6 +292,7 @@ void LiveSource::add_sound(Frame& frame) {
     frame.baggage->packets.push_back(std::move(sound));
 }
 
+bool LiveSource::can_seek() const { return state_->is_file && !state_->info.still; }
 double LiveSource::position() const { return state_->position; }
 bool LiveSource::can_lose_signal() const { return state_->can_lose_signal(); }
 double LiveSource::frame_rate() const { return av_q2d(media().frame_rate); }

@@ -21,6 +21,7 @@ class LiveSource : public VideoSource {
 
   /// Plays a file on from `seconds` after its start (`input.start`). Other inputs ignore it.
   void seek(double seconds);
+  [[nodiscard]] bool can_seek() const;
   /// The last picture's place in the file, as `seek` counts. The file's length is in `info`.
   [[nodiscard]] double position() const;
   /// While it is not wanted, a camera with `on_demand` is closed.

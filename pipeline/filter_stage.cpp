@@ -23,7 +23,10 @@ bool FilterStage::pass(io::Frame frame) { return queue_.push({{}, std::move(fram
 std::optional<io::Frame> FilterStage::receive() {
   leaving_ = queue_.pop();
   if (!leaving_) return std::nullopt;
-  if (leaving_->lane) carrier_->wait(*leaving_->lane);
+  if (leaving_->lane) {
+    carrier_->wait(*leaving_->lane);
+    tap_.offer(leaving_->input, leaving_->output);
+  }
   return std::move(std::exchange(leaving_, std::nullopt)->output);
 }
 

@@ -2,6 +2,7 @@
 
 #include "pipeline/bounded_queue.hpp"
 #include "pipeline/carrier.hpp"
+#include "pipeline/frame_tap.hpp"
 
 namespace framefuse {
 
@@ -31,6 +32,9 @@ class FilterStage {
   /// From any thread. The next frame that is pushed takes the new chain.
   void replace_chain(std::shared_ptr<CompiledChain> chain);
 
+  /// Sees each filtered frame, with its input, as it is received.
+  FrameTap& tap() { return tap_; }
+
   [[nodiscard]] std::vector<StageTime> stage_times() const { return carrier_->stage_times(); }
 
  private:
@@ -42,6 +46,7 @@ class FilterStage {
 
   std::mutex chain_mutex_;
   std::shared_ptr<CompiledChain> chain_;
+  FrameTap tap_;
   int lanes_;
   std::int64_t frames_ = 0;
   bool refused_ = false;  ///< `entering_` was started but never queued, so its lane stays taken.

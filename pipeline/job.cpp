@@ -11,6 +11,7 @@
 #include "io/file_sink.hpp"
 #include "io/file_source.hpp"
 #include "io/video_device.hpp"
+#include "pipeline/job_remote.hpp"
 #include "pipeline/live_job.hpp"
 #include "pipeline/load_job.hpp"
 #include "pipeline/relay.hpp"
@@ -85,7 +86,7 @@ Report run_job(const Config& config, const JobControl& control, std::stop_source
   if (settings.input.live) return run_live(config, settings, control);
   std::optional<FilterStage> stage;
   std::optional<Reloader> reloader;
-  if (settings.pipeline.watch) reloader.emplace(config, settings.filters);
+  if (settings.pipeline.watch) reloader.emplace(config, settings);
   PreparedJob job(settings, stop.get_token());
   spdlog::info("back end: {}", job.backend.description());
 
@@ -93,6 +94,9 @@ Report run_job(const Config& config, const JobControl& control, std::stop_source
   stage.emplace(job.backend.make_carrier(FilterStage::lanes_for(depth)), depth, job.chain);
   job.sink.open();
   if (reloader) reloader->start(*stage, std::move(job.chain), job.backend, job.source.info().interlaced);
+  std::optional<JobRemote> remote;
+  if (settings.pipeline.preview)
+    remote.emplace(JobRemote::Parts{*reloader, stage->tap(), job.request.orientation}, control);
 
   Report report;
   const double start_up = stopwatch.seconds();
@@ -101,10 +105,10 @@ Report run_job(const Config& config, const JobControl& control, std::stop_source
       stop);
   const std::optional<double> duration = job.source.info().duration;
   while (!relay.wait_for(std::chrono::milliseconds(100))) {
-    if (!control.on_progress) continue;
     Progress progress{relay.frames(), stopwatch.seconds(), std::nullopt};
     if (duration > 0) progress.fraction = std::clamp(relay.time() / *duration, 0.0, 1.0);
-    control.on_progress(progress);
+    if (remote) remote->note(progress);
+    if (control.on_progress) control.on_progress(progress);
   }
   relay.join();
   report.interrupted = !job.sink.complete();

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "framefuse/error.hpp"
+#include "pipeline/job_remote.hpp"
 #include "pipeline/live_relay.hpp"
 #include "pipeline/reloader.hpp"
 #include "pipeline/ring.hpp"
@@ -49,6 +50,13 @@ struct PreparedLiveJob {
   std::shared_ptr<CompiledChain> chain;
 };
 
+/// Empty unless the input is a file of known length.
+std::function<void(double)> seeker(io::LiveSource& source) {
+  const double duration = source.info().duration.value_or(0);
+  if (!source.can_seek() || duration <= 0) return {};
+  return [&source, duration](double fraction) { source.seek(fraction * duration); };
+}
+
 Report make_report(const PreparedLiveJob& job, LiveFigures figures) {
   Report report;
   report.backend = job.backend.name();
@@ -77,7 +85,7 @@ Report run_live(const Config& config, const JobSettings& settings, const JobCont
   std::stop_source stop;
   const std::stop_callback forward(control.stop, [&] { stop.request_stop(); });
   std::optional<FilterStage> stage;
-  Reloader reloader(config, settings.filters);
+  Reloader reloader(config, settings);
   std::optional<PreparedLiveJob> prepared;
   try {
     prepared.emplace(settings, stop.get_token());
@@ -93,16 +101,22 @@ Report run_live(const Config& config, const JobSettings& settings, const JobCont
 
   stage.emplace(job.backend.make_carrier(FilterStage::lanes_for(1)), 1, job.chain);
   reloader.start(*stage, std::move(job.chain), job.backend, job.source.info().interlaced);
+  std::optional<JobRemote> remote;
+  if (settings.pipeline.preview) {
+    remote.emplace(JobRemote::Parts{reloader, stage->tap(), job.request.orientation, seeker(job.source)},
+                   control);
+  }
   const double start_up = stopwatch.seconds();
   LiveRelay relay({job.source, *stage, job.outputs, settings.input.on_demand}, stop);
   while (!relay.wait_for(std::chrono::milliseconds(100))) {
-    if (!control.on_progress) continue;
+    if (!control.on_progress && !remote) continue;
     LiveFigures figures = relay.figures(LatencyLog::Span::recent);
     Progress progress{figures.outputs.front().frames, stopwatch.seconds() - start_up, std::nullopt};
     if (const std::optional<double> duration = job.source.info().duration; duration > 0)
       progress.fraction = std::clamp(job.source.position() / *duration, 0.0, 1.0);
     progress.live = std::move(figures);
-    control.on_progress(progress);
+    if (remote) remote->note(progress);
+    if (control.on_progress) control.on_progress(progress);
   }
   relay.join();
 

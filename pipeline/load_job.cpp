@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "framefuse/error.hpp"
 #include "io/still.hpp"
 #include "kernels/compiled_chain.hpp"
@@ -31,11 +33,17 @@ std::shared_ptr<const StillImage> load_image(const std::string& path) {
 
 }  // namespace
 
-void load_images(std::vector<FilterSpec>& filters) {
+void load_images(std::vector<FilterSpec>& filters, std::span<const FilterSpec> loaded) {
   for (FilterSpec& filter : filters) {
     for (const Parameter& parameter : filter.parameters) {
       if (parameter.kind != Parameter::Kind::image) continue;
       const std::string& path = filter.text(parameter.name);
+      const auto same = std::ranges::find(loaded, filter.name, &FilterSpec::name);
+      if (same != loaded.end() && same->images.contains(parameter.name) &&
+          same->text(parameter.name) == path) {
+        filter.images[parameter.name] = same->images.at(parameter.name);
+        continue;
+      }
       try {
         if (path.empty()) throw Error("set this key to the path of a picture");
         filter.images[parameter.name] = load_image(path);

@@ -1,5 +1,6 @@
 #include "pipeline/reloader.hpp"
 
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "pipeline/load_job.hpp"
@@ -7,8 +8,10 @@
 
 namespace framefuse {
 
-Reloader::Reloader(Config config, const std::vector<FilterSpec>& filters) : config_(std::move(config)) {
-  watch(filters);
+Reloader::Reloader(Config config, const JobSettings& settings)
+    : config_(std::move(config)), unedited_(settings.listed_filters), running_(settings.filters) {
+  status_.filters = unedited_;
+  watch(unedited_);
 }
 
 void Reloader::watch(const std::vector<FilterSpec>& filters) {
@@ -30,6 +33,7 @@ void Reloader::start(FilterStage& stage, std::shared_ptr<CompiledChain> chain, C
   chain_ = std::move(chain);
   backend_ = std::move(backend);
   interlaced_ = interlaced;
+  compile_alternatives();
   thread_ = std::jthread([this](const std::stop_token& stop) {
     try {
       serve(stop);
@@ -41,7 +45,6 @@ void Reloader::start(FilterStage& stage, std::shared_ptr<CompiledChain> chain, C
 
 void Reloader::serve(const std::stop_token& stop) {
   using enum SaveWatcher::Change;
-  compile_alternatives();
   std::string failure;
   for (auto change = watcher_.wait(stop); change != stopped; change = watcher_.wait(stop)) {
     // A configuration that cannot be read does not tell its files, and the mended one may be new.
@@ -55,24 +58,74 @@ void Reloader::serve(const std::stop_token& stop) {
       }
       failure = error.what();
     }
+    const std::lock_guard lock(status_mutex_);
+    status_.error = failure;
   }
 }
 
 void Reloader::reload() {
+  const std::lock_guard lock(rebuild_mutex_);
   const Stopwatch stopwatch;
-  std::vector<FilterSpec> filters = load_settings(config_).filters;
-  watch(filters);
-  load_images(filters);
+  JobSettings settings = load_settings(config_);
+  watch(settings.listed_filters);
+  std::vector<FilterSpec> unedited = settings.listed_filters;
+  Edits edits = edits_;
+  edits.yield_to(unedited);
+  if (!edits.empty()) settings = load_settings(edits.applied_to(config_));
+  load_images(settings.filters);
   if (watcher_.touched_again()) return;
-  const std::size_t count = filters.size();
-  auto chain =
-      std::make_shared<CompiledChain>(backend_.backend, std::move(filters), chain_->request(), chain_.get());
-  chain->prepare(interlaced_);
-  stage_->replace_chain(chain);
+  const std::size_t count = settings.filters.size();
+  install(std::move(settings), std::move(edits));
+  unedited_ = std::move(unedited);
   ++reloads_;
   spdlog::info("reloaded {} filter{} in {:.2f} s", count, count == 1 ? "" : "s", stopwatch.seconds());
-  chain_ = std::move(chain);
   compile_alternatives();
+}
+
+void Reloader::install(JobSettings settings, Edits edits) {
+  auto chain =
+      std::make_shared<CompiledChain>(backend_.backend, settings.filters, chain_->request(), chain_.get());
+  chain->prepare(interlaced_);
+  stage_->replace_chain(chain);
+  chain_ = std::move(chain);
+  running_ = std::move(settings.filters);
+  edits_ = std::move(edits);
+  const std::lock_guard lock(status_mutex_);
+  status_.filters = std::move(settings.listed_filters);
+  status_.unsaved = edits_.unsaved();
+}
+
+Reloader::Status Reloader::status() const {
+  const std::lock_guard lock(status_mutex_);
+  return status_;
+}
+
+void Reloader::set(const std::string& filter, const std::string& key, const std::string& value) {
+  const std::lock_guard lock(rebuild_mutex_);
+  Edits edits = edits_;
+  edits.set(unedited_, filter, key, value);
+  JobSettings settings = load_settings(edits.applied_to(config_));
+  load_images(settings.filters, running_);
+  const bool switched = settings.filters.size() != running_.size();
+  install(std::move(settings), std::move(edits));
+  if (switched) compile_alternatives();
+}
+
+void Reloader::save() {
+  const std::lock_guard lock(rebuild_mutex_);
+  const std::set<std::string> left_out = edits_.save(config_.file);
+  try {  // Now, or the reload would take this save for the file's own change, and drop a newer edit.
+    unedited_ = load_settings(config_).listed_filters;
+    edits_.yield_to(unedited_);
+  } catch (const ConfigError& error) {
+    spdlog::debug("saved, but not read back: {}", error.what());  // The reload reports it.
+  }
+  const std::lock_guard status_lock(status_mutex_);
+  status_.unsaved = edits_.unsaved();
+  if (left_out.empty()) return;
+  throw Error(fmt::format(
+      "{} has no section for {}, so only the other filters were saved. A filter from -f stays a flag.",
+      config_.file.string(), fmt::join(left_out, ", ")));
 }
 
 void Reloader::compile_alternatives() {

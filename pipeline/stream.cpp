@@ -43,7 +43,7 @@ struct Stream::State {
 Stream::Stream(const Config& config, const ImageType& input, const ImageType& output)
     : state_(std::make_unique<State>()) {
   const JobSettings settings = load_job(config);
-  if (settings.pipeline.watch) state_->reloader.emplace(config, settings.filters);
+  if (settings.pipeline.watch) state_->reloader.emplace(config, settings);
   const ChosenBackend backend = choose_backend(settings.pipeline);
   spdlog::debug("back end: {}", backend.description());
   state_->request = {input, output};

@@ -38,7 +38,8 @@ install_packages() {
 install_build_packages() {
   install_packages g++ cmake ninja-build pkg-config ccache ffmpeg \
     libavcodec-dev libavfilter-dev libavformat-dev libavutil-dev libswresample-dev libswscale-dev \
-    libasound2-dev libcli11-dev libfmt-dev libhwy-dev libspdlog-dev libxxhash-dev nlohmann-json3-dev
+    libasound2-dev libcli11-dev libcpp-httplib-dev \
+    libfmt-dev libhwy-dev libspdlog-dev libxxhash-dev nlohmann-json3-dev
 }
 
 install_test_packages() {

@@ -5,5 +5,6 @@
 #include "framefuse/error.hpp"
 #include "framefuse/image.hpp"
 #include "framefuse/job.hpp"
+#include "framefuse/remote.hpp"
 #include "framefuse/stream.hpp"
 #include "framefuse/wrap.hpp"

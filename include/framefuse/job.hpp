@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -68,11 +69,16 @@ struct Report {
   std::optional<LiveFigures> live;
 };
 
+class Remote;
+
 struct JobControl {
   /// Called about ten times a second, on the thread that called `run`.
   std::function<void(const Progress&)> on_progress{};
   /// A stop ends the job within a second, with `Report::interrupted` set.
   std::stop_token stop{};
+  /// With `pipeline.preview`, called once as the job starts. What it returns is destroyed before the job
+  /// ends, and the remote is valid until then.
+  std::function<std::shared_ptr<void>(Remote&)> attach{};
 };
 
 /// Runs a whole job. Throws ConfigError before any output is touched, and Error for other failures.

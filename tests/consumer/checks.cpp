@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <sstream>
 
 #include "examples.hpp"
 
@@ -56,6 +57,14 @@ TEST_F(Job, IsCancelledFromItsProgress) {
   for (int i = 0; i < 500; ++i) pipe << frame;
   pipe.flush();
   EXPECT_TRUE(soften(folder / "endless.y4m", "null", 0).interrupted);
+}
+
+TEST_F(Job, IsSteeredThroughItsRemote) {
+  std::ofstream(folder / "in.y4m") << header << frame;
+  const std::string ini = "[input]\npath = in.y4m\n[output]\npath = out.y4m\n[filter.blur]\n";
+  std::ofstream(folder / "job.ini") << ini;
+  run_and_steer(folder / "job.ini");
+  EXPECT_EQ((std::ostringstream() << std::ifstream(folder / "job.ini").rdbuf()).str(), ini + "sigma = 8\n");
 }
 
 TEST_F(Job, ThrowsErrorsThatTheProgramCanCatch) {

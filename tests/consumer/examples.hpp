@@ -53,3 +53,13 @@ inline void queue_swap(framefuse::Chain& swapper, const cv::cuda::GpuMat& input,
                        CUstream_st* stream) {
   swapper.apply(framefuse::wrap(input), framefuse::wrap(output), stream);
 }
+
+inline std::shared_ptr<void> blur_more(framefuse::Remote& remote) {
+  remote.set("blur", "sigma", "8");
+  remote.save();
+  return nullptr;  // Or something that goes on using the remote, such as a thread.
+}
+
+inline void run_and_steer(const std::filesystem::path& ini) {
+  framefuse::run({.file = ini, .settings = {"pipeline.preview=yes"}}, {.attach = blur_more});
+}
