@@ -52,7 +52,7 @@ watch = yes)");
   EXPECT_TRUE(job.output.overwrite);
   EXPECT_THAT(job.output.options,
               ElementsAre(::testing::FieldsAre("x264-params", "Keyint=1:a=b", "jobs/job.ini:14")));
-  EXPECT_THAT(job.pipeline, ::testing::FieldsAre(BackendChoice::cuda, 1, 3, true));
+  EXPECT_THAT(job.pipeline, ::testing::FieldsAre(BackendChoice::cuda, 1, 3, true, false));
 }
 
 TEST(Check, OnlyFilesAreRelativeToTheIni) {
