@@ -64,12 +64,23 @@ FilterSpec check_filter(const Section& section, std::span<const FilterType> type
   filter.type = &type_of(section, types);
   filter.parameters = filter.type->parameters;
   filter.values = read_values(section, filter.parameters);
-  if (filter.type->declare != nullptr) {
-    declare_parameters(filter, section, keys_of(filter));
+  try {
+    if (filter.type->declare != nullptr) declare_parameters(filter, section, keys_of(filter));
+    const Scope* scope = filter.type->scope;
+    for (const Parameter& key :
+         scope != nullptr ? std::span(scope->parameters) : std::span<const Parameter>()) {
+      if (std::ranges::count(filter.parameters, key.name, &Parameter::name) > 0) continue;
+      filter.parameters.push_back(key);
+      ++filter.scope_keys;
+    }
     filter.values.merge(
         read_values(section, std::span(filter.parameters).subspan(filter.type->parameters.size())));
+    refuse_unknown_keys(section, keys_of(filter));
+    if (scope != nullptr) scope->check(filter);
+  } catch (const KeyError& error) {
+    const Entry* entry = section.find(error.key);
+    (entry != nullptr ? entry->place : section.place).fail(error.what() + std::string("."));
   }
-  refuse_unknown_keys(section, keys_of(filter));
   return filter;
 }
 

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <string>
 
@@ -10,24 +11,37 @@
 namespace framefuse {
 namespace {
 
-std::string describe(const FilterType& type) {
-  std::string text = fmt::format("{}: {}\n", type.name, type.help);
-  for (const Parameter& parameter : type.parameters) {
+std::string describe(const std::string& title, std::span<const Parameter> parameters) {
+  std::string text = title + '\n';
+  for (const Parameter& parameter : parameters) {
     const std::string initial = config::value_text(parameter.initial);
-    text += fmt::format("  {:<12} {}\n  {:<12} {}{}\n", parameter.name, parameter.help, "",
+    text += fmt::format("  {:<14} {}\n  {:<14} {}{}\n", parameter.name, parameter.help, "",
                         config::allowed_values(parameter), initial.empty() ? "" : "; default " + initial);
   }
   return text;
 }
 
+std::string describe(const FilterType& type) {
+  return describe(type.name + ": " + type.help, type.parameters);
+}
+
 }  // namespace
 
 std::string describe_filters(const std::string& type) {
-  if (!type.empty())
-    return describe(config::require_filter_type(config::lower_case(type), filter_types(), {"filters"}));
+  if (!type.empty()) {
+    const FilterType& found =
+        config::require_filter_type(config::lower_case(type), filter_types(), {"filters"});
+    return describe(found) +
+           (found.scope == nullptr ? "" : describe("\nTo limit or weaken it", found.scope->parameters));
+  }
   std::string text;
-  for (const FilterType& each : filter_types()) text += (text.empty() ? "" : "\n") + describe(each);
-  return text;
+  std::vector<std::string> whole;
+  for (const FilterType& each : filter_types()) {
+    text += describe(each) + '\n';
+    if (each.scope == nullptr) whole.push_back(each.name);
+  }
+  return text + describe(fmt::format("To limit or weaken any filter but {}", fmt::join(whole, ", ")),
+                         filter_scope().parameters);
 }
 
 }  // namespace framefuse

@@ -94,6 +94,8 @@ std::string allowed_values(const Parameter& parameter) {
       return fmt::format("a number from {} to {}", parameter.minimum, parameter.maximum);
     case Kind::integer:
       return fmt::format("a whole number from {} to {}", parameter.minimum, parameter.maximum);
+    case Kind::time:
+      return "a time in seconds or [hh:]mm:ss";
     case Kind::boolean:
       return "yes or no (or on/off, true/false, 1/0)";
     case Kind::choice:
@@ -127,6 +129,8 @@ Value parse_value(const Entry& entry, const Parameter& parameter) {
     case Kind::number:
     case Kind::integer:
       return parse_number(entry, text, parameter);
+    case Kind::time:
+      return std::min(parse_time(entry), parameter.maximum);
     case Kind::boolean:
       return parse_boolean(entry, text, parameter);
     case Kind::choice:

@@ -14,6 +14,7 @@ add_library(framefuse_io STATIC
   encoder_options.cpp
   file_sink.cpp
   file_source.cpp
+  filtered_source.cpp
   libav.cpp
   libav_versions.cpp
   live_clock.cpp
@@ -36,7 +37,6 @@ add_library(framefuse_io STATIC
   scaler.cpp
   slot_frame.cpp
   snapshot.cpp
-  still.cpp
   stoppable_encoder.cpp
   subtitle_converter.cpp
   thumbnail.cpp

@@ -206,7 +206,10 @@ class FileSource::State {
     time_ = static_cast<double>(av_sat_sub64(picture.pts, first_pts_)) * av_q2d(media_.video.time_base);
 
     Frame frame = fit_in_slot(picture, colour_of(picture, info_.type.colour), info_.type, scaler_, memory_);
-    if (frame.image) frame.image->interlaced = baggage.scan != Scan::progressive;
+    if (frame.image) {
+      frame.image->interlaced = baggage.scan != Scan::progressive;
+      frame.image->bottom_field_first = baggage.scan == Scan::bottom_first;
+    }
     return frame;
   }
 

@@ -61,6 +61,7 @@ struct Media {
   AVRational frame_rate{};
   AVRational pixel_aspect{};      ///< Of the upright picture; 0 where unknown.
   Scan scan = Scan::progressive;  ///< Of the upright picture.
+  bool deinterlaced = false;      ///< Then no picture is interlaced, whatever its baggage says.
   bool transparent = false;
   // The tags of the first picture, which may say "unspecified".
   AVColorSpace matrix = AVCOL_SPC_UNSPECIFIED;

@@ -193,7 +193,7 @@ void VideoEncoder::label(AVFrame& frame, const Baggage& baggage) const {
   frame.chroma_location = context_.chroma_sample_location;
   frame.quality = context_.global_quality;
   // An encoder that codes every picture as fields needs their order on every picture.
-  set_scan(frame, baggage.scan == Scan::progressive ? media_.scan : baggage.scan);
+  set_scan(frame, baggage.scan == Scan::progressive || media_.deinterlaced ? media_.scan : baggage.scan);
   if (!baggage.captions.empty()) add_side_data(frame, AV_FRAME_DATA_A53_CC, baggage.captions);
 }
 

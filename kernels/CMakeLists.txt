@@ -1,14 +1,41 @@
 # A filter is filters/NAME.hpp and its line here, in alphabetical order.
 set(filters
   adjust
+  bilateral
   blur
+  box_blur
+  chroma_key
+  clahe
+  colorspace
+  convolve
+  crop
+  curves
+  deband
+  deinterlace
+  denoise
+  edges
   equalize
+  flip
   grayscale
   invert
   kernel
+  levels
+  lut
+  median
+  overlay
+  pad
+  pixelate
+  rotate
+  scale
+  sharpen
+  threshold
+  tonemap
+  vignette
+  white_balance
 )
 
-list(TRANSFORM filters REPLACE ".+" "kernels/filters/\\0.hpp" OUTPUT_VARIABLE filter_files)
+set(parts common scope ${filters})  # What filters share, in the same form.
+list(TRANSFORM parts REPLACE ".+" "kernels/filters/\\0.hpp" OUTPUT_VARIABLE filter_files)
 list(TRANSFORM filter_files REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE filter_includes)
 list(TRANSFORM filters REPLACE ".+" " EACH(\\0)" OUTPUT_VARIABLE filter_calls)
 string(JOIN "" filter_list ${filter_includes} "#define FRAMEFUSE_FILTERS(EACH)" ${filter_calls} "\n")
@@ -29,8 +56,9 @@ add_library(framefuse_kernels STATIC
   backend.cpp code_cache.cpp compiled_chain.cpp embedded.cpp image.cpp pages.cpp
   cpu/cpu_backend.cpp cpu/kernel_library.cpp cpu/routines.cpp cpu/strip_ops.cpp cpu/sweep_runner.cpp
   cpu/thread_pool.cpp
-  filters/registry.cpp
-  plan/chain_builder.cpp plan/colour.cpp plan/op.cpp plan/plan.cpp plan/planner.cpp
+  filters/cube_file.cpp filters/light.cpp filters/registry.cpp filters/value_text.cpp
+  plan/accesses.cpp plan/chain_builder.cpp plan/colour.cpp plan/op.cpp plan/plan.cpp plan/planner.cpp
+  plan/resampling.cpp
   user/kernel_parser.cpp user/kernel_source.cpp)
 target_include_directories(framefuse_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(framefuse_kernels

@@ -14,8 +14,15 @@ namespace framefuse {
 /// Where a plan's accesses and storages lie for one frame.
 struct Bindings {
   struct Place {
-    char* now = nullptr;
-    char* last_frame = nullptr;  ///< Of a history, from its second frame on.
+    char* start = nullptr;
+    std::size_t bytes = 0;
+    int frames = 1;
+    std::int64_t frame = 0;  ///< How many have been stored before this one.
+
+    /// A history gives its oldest frame for any before that.
+    [[nodiscard]] char* at(int age) const {
+      return start + std::max<std::int64_t>(frame - age, 0) % frames * bytes;
+    }
   };
 
   FrameInfo frame;
@@ -23,15 +30,23 @@ struct Bindings {
   std::array<View, 4> output;
   std::vector<Place> storages;
 
+  [[nodiscard]] View view(const Access& access, int channel) const;
   [[nodiscard]] std::array<View, 4> views(const Accesses& accesses) const;
+  [[nodiscard]] Source::Samples samples(const SourceRef& source) const;
   /// Fills `pictures` with one for each of the call's.
   void bind(const KernelCall& call, Picture* pictures) const;
 
   template <class T>
   [[nodiscard]] T* storage(int index) const {
-    return index < 0 ? nullptr : reinterpret_cast<T*>(storages[index].now);
+    return index < 0 ? nullptr : reinterpret_cast<T*>(storages[index].at(0));
   }
 };
+
+/// The part of `view` that `reframing` names, turned.
+View reframed(View view, const Reframing& reframing);
+
+/// A Source as far as it is the same for every frame.
+Source source_of(const SourceRef& source);
 
 /// A plan made ready to run. Used by one thread at a time.
 class Program {
@@ -49,8 +64,12 @@ class Backend {
   [[nodiscard]] virtual std::string description() const = 0;
   /// A copy of `contents`, or zeros where that is null.
   [[nodiscard]] virtual std::shared_ptr<char> allocate(std::size_t bytes, const void* contents) = 0;
+  /// Copies host memory, which is free again on return, in the order of `stream`.
+  virtual void upload(char* to, std::span<const std::byte> from, CUstream_st* stream) = 0;
   /// `plan` must outlive the program. Throws ConfigError where a user's kernel does not compile.
   [[nodiscard]] virtual std::unique_ptr<Program> compile(const Plan& plan) = 0;
+  /// Fills the cache of compiled code where a plan's shape, and not only its kernels, needs compiling.
+  virtual void compile_ahead(const Plan& /*plan*/) {}
 };
 
 /// With 0 threads, one for each core that the process may use.

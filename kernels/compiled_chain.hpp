@@ -12,6 +12,9 @@ struct FrameStamp {
   double time = 0;
 };
 
+/// `image` as it lies in `copy`, a copy of the bytes from `start` on.
+Image moved_to(void* copy, Image image, const void* start);
+
 /// A chain of filters, planned and compiled for one back end and one type of picture.
 class CompiledChain {
  public:
@@ -32,7 +35,13 @@ class CompiledChain {
   /// Compiles ahead for other values of each key, so that changing one later compiles nothing.
   void compile_alternatives(bool interlaced, const std::stop_token& stop) const;
 
+  /// The passes, as text.
+  [[nodiscard]] std::string describe(bool interlaced) const;
+
   [[nodiscard]] const PlanRequest& request() const { return request_; }
+
+  /// Of the pictures that come out.
+  [[nodiscard]] const PictureFacts& facts() const { return facts_; }
 
  private:
   struct Blocks;
@@ -43,6 +52,8 @@ class CompiledChain {
   std::shared_ptr<Backend> backend_;
   std::vector<FilterSpec> filters_;
   PlanRequest request_;
+  PictureFacts facts_;
+  bool has_two_fields_ = false;
   std::shared_ptr<Blocks> blocks_;
   std::array<std::unique_ptr<Variant>, 3> variants_;  ///< By Field.
 };

@@ -11,5 +11,5 @@ if(CUDAToolkit_FOUND)
 endif()
 
 add_library(framefuse_pipeline STATIC chain.cpp job.cpp latency.cpp live_job.cpp live_output.cpp live_relay.cpp
-  edits.cpp job_remote.cpp load_job.cpp mailbox.cpp placeholder.cpp reloader.cpp save_watcher.cpp stream.cpp)
+  edits.cpp file_footage.cpp job_remote.cpp load_job.cpp mailbox.cpp placeholder.cpp reloader.cpp save_watcher.cpp stream.cpp)
 target_link_libraries(framefuse_pipeline PUBLIC framefuse_relay framefuse_config framefuse_io)

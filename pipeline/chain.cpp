@@ -104,6 +104,11 @@ ImageType image_type(int width, int height, std::string_view format, Colour colo
   return {width, height, found, colour};
 }
 
+ImageType output_type(const Config& config, const ImageType& input) {
+  const PictureFacts facts = facts_after(load_settings(config).filters, {input.width, input.height});
+  return {facts.width, facts.height, input.format, input.colour};
+}
+
 struct Chain::State {
   std::optional<int> device;
   bool interlaced;
@@ -123,6 +128,7 @@ Chain::Chain(const Config& config, const Image& input, const Image& output) {
                          {device ? make_cuda_backend(*device) : make_cpu_backend(settings.pipeline.threads),
                           std::move(settings.filters),
                           {input.type, output.type, {}, in_place}}});
+  require_single_rate(state_->chain.facts());
   state_->chain.prepare(input.interlaced);
 }
 

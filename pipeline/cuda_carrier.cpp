@@ -32,11 +32,7 @@ class Mirror {
       capacity_ = offset + host_.size();
     }
     device_ = memory_.get() + offset;
-    Image image = host;
-    for (int plane = 0; plane < host.type.format->plane_count(); ++plane) {
-      image.planes[plane].data = device_ + (static_cast<std::byte*>(host.planes[plane].data) - host_.data());
-    }
-    return image;
+    return moved_to(device_, host, host_.data());
   }
 
   void upload(cudaStream_t stream) const {

@@ -17,6 +17,7 @@
 #include "pipeline/relay.hpp"
 #include "pipeline/reloader.hpp"
 #include "pipeline/ring.hpp"
+#include "pipeline/route.hpp"
 #include "pipeline/stopwatch.hpp"
 #include "pipeline/text_section.hpp"
 
@@ -39,12 +40,6 @@ std::string reason_for_cpu(const JobSettings& settings) {
   return is_still ? "one picture is done before CUDA would have started" : "";
 }
 
-bool may_add_colour(const JobSettings& settings) {
-  return settings.pipeline.watch || std::ranges::any_of(settings.filters, [](const FilterSpec& filter) {
-           return filter.type->adds_colour;
-         });
-}
-
 JobSettings with_paths(JobSettings settings) {
   if (settings.input.path.empty()) throw ConfigError("there is no input: give -i INPUT, or path in [input]");
   if (settings.output.path.empty()) {
@@ -59,8 +54,9 @@ struct PreparedJob {
   PreparedJob(const JobSettings& settings, const std::stop_token& stop)
       : starting(std::async(std::launch::async, choose_backend, settings.pipeline, reason_for_cpu(settings))),
         source(settings.input, ring, stop),
-        sink(settings.output, source, may_add_colour(settings), ring, stop),
-        request{source.info().type, sink.type(), source.info().orientation},
+        route(source, settings.filters),
+        sink(settings.output, route.filtered, route.facts.adds_colour || settings.pipeline.watch, ring, stop),
+        request(route.request_for(sink.type())),
         passes_through(settings.filters.empty() && !settings.pipeline.watch &&
                        request.input == request.output && request.orientation == Orientation()),
         backend(starting.get()),
@@ -73,6 +69,7 @@ struct PreparedJob {
   std::future<ChosenBackend> starting;  ///< CUDA starts while the input is opened.
   Ring ring;
   io::FileSource source;
+  Route route;
   io::FileSink sink;
   PlanRequest request;
   bool passes_through;
@@ -100,9 +97,9 @@ Report run_job(const Config& config, const JobControl& control, std::stop_source
 
   Report report;
   const double start_up = stopwatch.seconds();
-  Relay relay(
-      {job.source, *stage, job.sink, [&] { report.written = job.sink.finish(); }, depth, job.passes_through},
-      stop);
+  Relay relay({job.route.filtered, *stage, job.sink, [&] { report.written = job.sink.finish(); }, depth,
+               job.passes_through},
+              stop);
   const std::optional<double> duration = job.source.info().duration;
   while (!relay.wait_for(std::chrono::milliseconds(100))) {
     Progress progress{relay.frames(), stopwatch.seconds(), std::nullopt};
@@ -152,20 +149,17 @@ std::string explain(const Config& config) {
   settings.output.overwrite = true;  // Nothing is written.
   if (settings.input.live) return explain_live(with_paths(settings));
   const PreparedJob job(with_paths(settings), {});
-  PlanRequest request = job.request;
-  const bool interlaced = job.source.info().interlaced;
-  if (interlaced) request.field = Field::top;
+  const PlanRequest& request = job.request;
 
   std::string text = section("input: " + to_string(request.input), job.source.describe());
   text += fmt::format("back end: {}\n", job.backend.description());
   if (job.passes_through) {
     text += "no pass: decoded frames go to the encoder as they are, with no copy\n";
   } else {
-    if (interlaced) text += "each field goes through the passes on its own\n";
     if (job.backend.gpu) text += "copy: upload from the pinned ring\n";
-    text += to_string(make_plan(settings.filters, request));
+    text += job.chain->describe(job.source.info().interlaced);
     text += job.backend.gpu ? "copy: download into the pinned ring\n"
-                            : "copies: none; the passes read and write the ring\n";
+                            : "the passes read and write the ring itself\n";
   }
   std::vector<std::string> output = job.sink.describe();
   for (const std::string& loss : job.sink.left_out()) output.push_back("left out: " + loss);

@@ -11,6 +11,7 @@ constexpr int longest_side = 1280;
 Knob::Kind knob_kind(Parameter::Kind kind) {
   switch (kind) {
     case Parameter::Kind::number:
+    case Parameter::Kind::time:
       return Knob::Kind::number;
     case Parameter::Kind::integer:
       return Knob::Kind::integer;

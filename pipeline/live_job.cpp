@@ -7,8 +7,10 @@
 #include "framefuse/error.hpp"
 #include "pipeline/job_remote.hpp"
 #include "pipeline/live_relay.hpp"
+#include "pipeline/load_job.hpp"
 #include "pipeline/reloader.hpp"
 #include "pipeline/ring.hpp"
+#include "pipeline/route.hpp"
 #include "pipeline/stopwatch.hpp"
 #include "pipeline/text_section.hpp"
 
@@ -16,7 +18,9 @@ namespace framefuse {
 namespace {
 
 /// The filters write the first one's type, so a virtual camera, where latency counts most, goes first.
-std::list<LiveOutput> make_outputs(const JobSettings& settings, const io::LiveSource& source, Ring& ring) {
+std::list<LiveOutput> make_outputs(const JobSettings& settings, const Route& route, Ring& ring) {
+  require_single_rate(route.facts);
+  const io::VideoSource& source = route.filtered;
   std::vector<io::OutputSettings> all = settings.more_outputs;
   all.insert(all.begin(), settings.output);
   std::ranges::stable_partition(all, io::is_video_device, &io::OutputSettings::path);
@@ -34,8 +38,9 @@ struct PreparedLiveJob {
   PreparedLiveJob(const JobSettings& settings, const std::stop_token& stop)
       : starting(std::async(std::launch::async, choose_backend, settings.pipeline, std::string())),
         source(settings.input, ring, stop),
-        outputs(make_outputs(settings, source, ring)),
-        request{source.info().type, outputs.front().sink().type(), source.info().orientation},
+        route(source, settings.filters),
+        outputs(make_outputs(settings, route, ring)),
+        request(route.request_for(outputs.front().sink().type())),
         backend(starting.get()),
         chain(std::make_shared<CompiledChain>(backend.backend, settings.filters, request)) {
     chain->prepare(source.info().interlaced);
@@ -44,6 +49,7 @@ struct PreparedLiveJob {
   std::future<ChosenBackend> starting;  ///< CUDA starts while the input is opened.
   Ring ring;
   io::LiveSource source;
+  Route route;
   std::list<LiveOutput> outputs;
   PlanRequest request;
   ChosenBackend backend;
@@ -133,11 +139,10 @@ Report run_live(const Config& config, const JobSettings& settings, const JobCont
 std::string explain_live(JobSettings settings) {
   for (io::OutputSettings& output : settings.more_outputs) output.overwrite = true;  // Nothing is written.
   const PreparedLiveJob job(settings, {});
-  PlanRequest request = job.request;
-  if (job.source.info().interlaced) request.field = Field::top;
+  const PlanRequest& request = job.request;
   std::string text = section("live input: " + to_string(request.input), job.source.describe());
   text += fmt::format("back end: {}\n", job.backend.description());
-  text += to_string(make_plan(settings.filters, request));
+  text += job.chain->describe(job.source.info().interlaced);
   for (const LiveOutput& output : job.outputs) {
     const io::LiveSink& sink = output.sink();
     std::vector<std::string> lines = sink.describe();

@@ -5,33 +5,9 @@
 #include <algorithm>
 
 #include "framefuse/error.hpp"
-#include "io/still.hpp"
-#include "kernels/compiled_chain.hpp"
-#include "pipeline/ring.hpp"
+#include "pipeline/file_footage.hpp"
 
 namespace framefuse {
-namespace {
-
-std::shared_ptr<const StillImage> load_image(const std::string& path) {
-  Ring ring;
-  const io::Still still = io::read_still(path, ring);
-  const Image& stored = *still.frame.image;
-  Image upright{{stored.type.width, stored.type.height, find_pixel_format("gbrapf32"), {}}};
-  if (still.orientation.transpose) std::swap(upright.type.width, upright.type.height);
-  const int width = upright.type.width;
-  const std::size_t plane_size = static_cast<std::size_t>(width) * upright.type.height;
-  auto image = std::make_shared<StillImage>(
-      StillImage{width, upright.type.height, std::vector<float>(4 * plane_size)});
-  for (int channel = 0; channel < 4; ++channel) {
-    upright.planes[upright.type.format->components[channel].plane] = {&image->planes[channel * plane_size],
-                                                                      4L * width};
-  }
-  CompiledChain(make_cpu_backend(1), {}, {stored.type, upright.type, still.orientation})
-      .run(stored, upright, {});
-  return image;
-}
-
-}  // namespace
 
 void load_images(std::vector<FilterSpec>& filters, std::span<const FilterSpec> loaded) {
   for (FilterSpec& filter : filters) {
@@ -44,9 +20,9 @@ void load_images(std::vector<FilterSpec>& filters, std::span<const FilterSpec> l
         filter.images[parameter.name] = same->images.at(parameter.name);
         continue;
       }
+      if (path.empty()) continue;
       try {
-        if (path.empty()) throw Error("set this key to the path of a picture");
-        filter.images[parameter.name] = load_image(path);
+        filter.images[parameter.name] = open_footage(path);
       } catch (const Error& error) {
         throw ConfigError(fmt::format("filter.{}.{}: {}", filter.name, parameter.name, error.what()));
       }
@@ -57,7 +33,20 @@ void load_images(std::vector<FilterSpec>& filters, std::span<const FilterSpec> l
 JobSettings load_job(const Config& config) {
   JobSettings settings = load_settings(config);
   load_images(settings.filters);
+  for (const FilterSpec& filter : settings.filters) {
+    for (const auto& [key, footage] : filter.images) {
+      std::error_code missing;
+      if (std::filesystem::equivalent(filter.text(key), settings.output.path, missing)) {
+        throw KeyError(filter, key, "is also the output; an input is never overwritten");
+      }
+    }
+  }
   return settings;
+}
+
+void require_single_rate(const PictureFacts& facts) {
+  if (facts.double_rate)
+    throw ConfigError("deinterlace can double the rate only in a file job; set rate = frame");
 }
 
 }  // namespace framefuse

@@ -48,6 +48,7 @@ Stream::Stream(const Config& config, const ImageType& input, const ImageType& ou
   spdlog::debug("back end: {}", backend.description());
   state_->request = {input, output};
   const auto chain = std::make_shared<CompiledChain>(backend.backend, settings.filters, state_->request);
+  require_single_rate(chain->facts());
   chain->prepare(false);
   state_->capacity = std::min(queue_depth(input), queue_depth(output));
   state_->stage.emplace(backend.make_carrier(FilterStage::lanes_for(state_->capacity)), state_->capacity,

@@ -10,6 +10,9 @@ struct CUstream_st;  // cudaStream_t is a pointer to this.
 
 namespace framefuse {
 
+/// The type of `input` with the size that the filters of `config` give it. Throws ConfigError.
+ImageType output_type(const Config& config, const ImageType& input);
+
 /// Filters memory that the caller owns, with no copy. Device memory runs on its GPU, host memory on the CPU.
 /// A chain remembers earlier frames, so use it from one thread and on one stream at a time.
 class Chain {

@@ -87,6 +87,7 @@ struct Image {
   std::array<Plane, 4> planes{};
   bool interlaced = false;  ///< Filters then treat the two fields apart.
   Memory memory = Memory::host;
+  bool bottom_field_first = false;
 };
 
 }  // namespace framefuse

@@ -15,7 +15,10 @@ class Frame {
   Frame& operator=(Frame&&) noexcept = default;
 
   [[nodiscard]] const Image& image() const { return image_; }
-  void set_interlaced(bool interlaced) { image_.interlaced = interlaced; }
+  void set_interlaced(bool interlaced, bool bottom_field_first = false) {
+    image_.interlaced = interlaced;
+    image_.bottom_field_first = bottom_field_first;
+  }
 
   double time = 0;  ///< In seconds, for kernels. A result has the time of its input.
 

@@ -72,6 +72,10 @@ class CpuBackend : public Backend {
     return memory;
   }
 
+  void upload(char* to, std::span<const std::byte> from, CUstream_st* /*stream*/) override {
+    std::memcpy(to, from.data(), from.size());
+  }
+
   std::unique_ptr<Program> compile(const Plan& plan) override {
     return std::make_unique<CpuProgram>(plan, routines_, pool_);
   }

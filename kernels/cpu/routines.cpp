@@ -13,12 +13,15 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
+#define FRAMEFUSE_UNROLL HWY_UNROLL(9)
+#define FRAMEFUSE_LAMBDA HWY_ATTR
+
 HWY_BEFORE_NAMESPACE();
 namespace framefuse::HWY_NAMESPACE {
 
 #include "kernels/cpu/vector_lane.hpp"
 
-#include "filter_list.inc"
+namespace loops {
 
 template <class Sample>
 using Samples = hn::Rebind<Sample, Floats>;
@@ -61,6 +64,11 @@ void load_as(const char* samples, long long stride, float scale, int count, floa
           : stride == 3 * size ? load_vectors<Sample, 3>(samples, scale, count, row)
           : stride == 4 * size ? load_vectors<Sample, 4>(samples, scale, count, row)
                                : 0;
+  for (; stride == -size && x + lanes <= count; x += lanes) {
+    store_lane(
+        Lane(hn::Reverse(Floats(), load_samples<Sample, 1>(samples - (x + lanes - 1) * size).v)) * scale,
+        row + x);
+  }
   for (; x < count; ++x) {
     Sample sample;
     std::memcpy(&sample, samples + x * stride, sizeof sample);
@@ -201,15 +209,25 @@ void to_steps(const float* row, float last, int count, int* steps) {
     hn::StoreU(nearest_step(load_lane(row + x), last), Integers(), steps + x);
 }
 
+}  // namespace loops
+
+#include "kernels/cpu/vector_source.hpp"
+
+#include "filter_list.inc"
+
 template <class Op>
 HWY_FLATTEN void run_op(const Strip& given, const Arguments& arguments) {
   const Strip strip = given;
+  const Lattice& lattice = strip.lattice;
+  const float down = static_cast<float>(strip.y) * lattice.spacing_y + lattice.origin_y;
   for (int x = 0; x < strip.count; x += lanes) {
-    Channels p;
+    Lane p[4];
+    const Lane columns = hn::Iota(Floats(), static_cast<float>(strip.x + x));
+    const Site site{strip.x + x, strip.y, columns * lattice.spacing_x + lattice.origin_x, down, strip.frame};
     HWY_UNROLL(4) for (int c = 0; c < 4; ++c) {
       if (contains(Op::reads, c)) p[c] = load_lane(strip.channels[c] + x);
     }
-    Op::apply(p, arguments);
+    Op::apply(p, site, arguments);
     HWY_UNROLL(4) for (int c = 0; c < 4; ++c) {
       if (contains(Op::writes, c)) store_lane(p[c], strip.channels[c] + x);
     }
@@ -224,16 +242,16 @@ void find_in(OpList<Op...> /*ops*/, [[maybe_unused]] std::string_view name, Stri
 StripFunction find_op(std::string_view name) {
   StripFunction found = nullptr;
 #define FRAMEFUSE_FIND(filter) find_in(filter::Ops(), name, found);
-  FRAMEFUSE_FILTERS(FRAMEFUSE_FIND)
-  return found;
+  FRAMEFUSE_FIND(common) FRAMEFUSE_FIND(scope) FRAMEFUSE_FILTERS(FRAMEFUSE_FIND) return found;
 }
 
 const Routines* routines() {
+  using namespace loops;
   static const Routines table{HWY_TARGET,   hwy::TargetName(HWY_TARGET),
                               load,         store,
                               zip,          average_pairs,
                               weighted_sum, banded_sum,
-                              scale,        mix,
+                              loops::scale, loops::mix,
                               to_steps,     find_op};
   return &table;
 }

@@ -21,6 +21,9 @@ StripOps::StripOps(const std::vector<Op>& ops, const Routines& routines, const K
       call.function = libraries.at(kernel->kernel.get())->function();
       call.pictures.resize(kernel->pictures.size());
     } else {
+      call.channel = std::get<Arithmetic>(op.code).channel;
+      call.samples.resize(op.sources.size());
+      for (const SourceRef& source : op.sources) call.sources.push_back(source_of(source));
       call.function = routines.find_op(std::get<Arithmetic>(op.code).name);
       if (call.function == nullptr)
         throw Error(std::get<Arithmetic>(op.code).name + " is missing from its filter's Ops");
@@ -30,16 +33,28 @@ StripOps::StripOps(const std::vector<Op>& ops, const Routines& routines, const K
 
 void StripOps::bind(const Bindings& bindings) {
   for (Call& call : calls_) {
-    call.arguments = {call.op->values.data(), bindings.storage<float>(call.op->table), call.pictures.data()};
-    if (const auto* kernel = std::get_if<KernelCall>(&call.op->code))
+    call.arguments = {call.op->values.data(), bindings.storage<float>(call.op->table), call.pictures.data(),
+                      call.sources.data()};
+    call.frame = bindings.frame;
+    for (std::size_t index = 0; index < call.sources.size(); ++index) {
+      call.samples[index] = bindings.samples(call.op->sources[index]);
+      call.sources[index].samples = &call.samples[index];
+    }
+    if (const auto* kernel = std::get_if<KernelCall>(&call.op->code)) {
       bindings.bind(*kernel, call.pictures.data());
+      call.frame.width = kernel->picture.width;
+      call.frame.height = kernel->picture.height;
+    }
   }
 }
 
 void StripOps::apply(const Strip& strip, const float* zeros, float* spare) const {
   for (const Call& call : calls_) {
     if (call.function != nullptr) {
-      call.function(strip, call.arguments);
+      Strip own = strip;
+      own.channels[0] = strip.channels[call.channel];
+      own.frame = &call.frame;
+      call.function(own, call.arguments);
     } else {
       apply_matrix(call, strip, zeros, spare);
     }

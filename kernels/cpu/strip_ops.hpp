@@ -27,7 +27,11 @@ class StripOps {
     const Op* op = nullptr;
     StripFunction function = nullptr;  ///< Null for a matrix.
     Arguments arguments;
+    int channel = 0;
     std::vector<Picture> pictures;
+    std::vector<Source::Samples> samples;
+    std::vector<Source> sources;
+    FrameInfo frame;
     bool mixes_colour = false;
     std::array<float, 12> colour_matrix{};
   };

@@ -1,8 +1,9 @@
 #include "kernels/cpu/sweep_runner.hpp"
 
 #include <algorithm>
-#include <new>
 #include <utility>
+
+#include "kernels/pages.hpp"
 
 namespace framefuse {
 namespace {
@@ -37,9 +38,7 @@ Workspace::Workspace(const Needs& needs)
       pitch_(divide_up(lead + needs.row_length + row_padding, 16) * 16),
       ring_pitch_(divide_up(needs.ring_length + row_padding, 16) * 16) {
   const std::size_t size = lead + fixed_rows * pitch_ + 4 * needs.ring_rows * ring_pitch_;
-  memory_ = hwy::AllocateAligned<float>(size);
-  if (!memory_) throw std::bad_alloc();
-  std::fill_n(memory_.get(), size, 0);
+  memory_ = allocate_pages(size * sizeof(float));
 }
 
 SweepRunner::SweepRunner(const Sweep& sweep, const Routines& routines, const KernelLibraries& libraries,
@@ -63,6 +62,8 @@ SweepRunner::SweepRunner(const Sweep& sweep, const Routines& routines, const Ker
     least_rows = std::max(least_rows, 32);
     if (!resampling_->vertical) make_bands(*resampling_);
   }
+  if (histogram_ != nullptr && histogram_->tiles.width * histogram_->tiles.height > 1)
+    tiles_ = histogram_->tiles.width * histogram_->tiles.height;
   // Each column of a turned picture is a cache line of its own, to be used again by the next rows.
   if (sweep.is_strided()) strip_width_ = 128;
   if (ring_rows_ > 0 || sweep.is_strided()) column_jobs_ = divide_up(sweep.size.width, strip_width_);
@@ -109,7 +110,8 @@ Strip SweepRunner::strip(Workspace& workspace, int set, Columns columns, int y) 
           columns.x,
           y,
           columns.count,
-          &bindings_->frame};
+          &bindings_->frame,
+          sweep_->lattice};
 }
 
 void SweepRunner::load_channel(int channel, const Strip& strip, Workspace& workspace) const {
@@ -294,23 +296,32 @@ void SweepRunner::run_separable(Columns columns, int top, int bottom, Workspace&
   }
 }
 
+void SweepRunner::run_rows(Rectangle part, Workspace& workspace) const {
+  const int right = part.x + part.size.width;
+  for (int y = part.y; y < part.y + part.size.height; y += rows_per_step_) {
+    for (int x = part.x; x < right; x += strip_width_)
+      run_per_pixel({x, std::min(strip_width_, right - x)}, y, workspace);
+  }
+}
+
 void SweepRunner::run(int job, Workspace& workspace) const {
   const Size size = sweep_->size;
+  if (tiles_ > 0) {
+    const int across = histogram_->tiles.width;
+    run_rows({job % across * size.width, job / across * size.height, size}, workspace);
+    return reduce(job, {&workspace, 1});
+  }
   const int top = job / column_jobs_ * band_rows_;
   const int bottom = std::min(top + band_rows_, size.height);
   const int left = job % column_jobs_ * strip_width_;
   const int right = column_jobs_ > 1 ? std::min(left + strip_width_, size.width) : size.width;
   if (ring_rows_ > 0) return run_separable({left, right - left}, top, bottom, workspace);
-  for (int y = top; y < bottom; y += rows_per_step_) {
-    for (int x = left; x < right; x += strip_width_)
-      run_per_pixel({x, std::min(strip_width_, right - x)}, y, workspace);
-  }
+  run_rows({left, top, {right - left, bottom - top}}, workspace);
 }
 
-void SweepRunner::finish(std::span<Workspace> workspaces) const {
-  if (histogram_ == nullptr) return;
+void SweepRunner::reduce(int tile, std::span<Workspace> workspaces) const {
   const int bins = histogram_->bins;
-  auto* total = bindings_->storage<unsigned>(histogram_->counts);
+  auto* total = bindings_->storage<unsigned>(histogram_->counts) + tile * (bins + 1);
   for (Workspace& workspace : workspaces) {
     for (int copy = 0; copy < histogram_copies(bins); ++copy) {
       for (int bin = 0; bin < bins; ++bin)
@@ -318,9 +329,13 @@ void SweepRunner::finish(std::span<Workspace> workspaces) const {
     }
   }
   SoloTeam team;
-  histogram_->reduce(team, total, bins, bindings_->storage<float>(histogram_->table),
+  histogram_->reduce(team, total, bins, bindings_->storage<float>(histogram_->table) + tile * (bins + 1),
                      histogram_->values.data());
   std::fill_n(total, bins, 0);
+}
+
+void SweepRunner::finish(std::span<Workspace> workspaces) const {
+  if (histogram_ != nullptr && tiles_ == 0) reduce(0, workspaces);
 }
 
 }  // namespace framefuse

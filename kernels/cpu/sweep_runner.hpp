@@ -1,7 +1,5 @@
 #pragma once
 
-#include <hwy/aligned_allocator.h>
-
 #include "kernels/cpu/strip_ops.hpp"
 
 namespace framefuse {
@@ -36,11 +34,13 @@ class Workspace {
   /// Room before a row for the edge that a convolution repeats.
   static constexpr int lead = 2 * max_convolution_radius;
 
-  [[nodiscard]] float* row(int index) const { return memory_.get() + lead + index * pitch_; }
+  [[nodiscard]] float* row(int index) const {
+    return reinterpret_cast<float*>(memory_.get()) + lead + index * pitch_;
+  }
 
   std::size_t pitch_;
   std::size_t ring_pitch_;
-  hwy::AlignedFreeUniquePtr<float[]> memory_;
+  std::shared_ptr<char> memory_;
 };
 
 /// Runs one sweep as jobs that may run at once, each a block of rows and columns.
@@ -49,7 +49,7 @@ class SweepRunner {
   SweepRunner(const Sweep& sweep, const Routines& routines, const KernelLibraries& libraries, int threads);
 
   [[nodiscard]] Workspace::Needs needs() const;
-  [[nodiscard]] int jobs() const { return bands_ * column_jobs_; }
+  [[nodiscard]] int jobs() const { return tiles_ > 0 ? tiles_ : bands_ * column_jobs_; }
 
   /// For each frame: `bind`, every job, then `finish`.
   void bind(const Bindings& bindings);
@@ -68,6 +68,8 @@ class SweepRunner {
   Strip load(Workspace& workspace, int set, Columns columns, int y) const;
   void store(const Strip& upper, const Strip& lower, Workspace& workspace) const;
   void count(const Strip& strip, Workspace& workspace) const;
+  void reduce(int tile, std::span<Workspace> workspaces) const;
+  void run_rows(Rectangle part, Workspace& workspace) const;
   void run_per_pixel(Columns columns, int y, Workspace& workspace) const;
   void filter_across(Columns columns, int y, int slot, Workspace& workspace) const;
   void run_separable(Columns columns, int top, int bottom, Workspace& workspace) const;
@@ -85,6 +87,7 @@ class SweepRunner {
   int band_rows_ = 0;
   int bands_ = 0;
   int column_jobs_ = 1;
+  int tiles_ = 0;  ///< Of a histogram that has several; each is a job.
 
   std::vector<float> across_;  ///< A convolution's weights from end to end.
   std::vector<float> down_;

@@ -90,12 +90,14 @@ class Launch {
     }
     std::ranges::transform(source_.tables, arguments_.tables,
                            [&](int table) { return bindings.storage<float>(table); });
+    std::ranges::transform(source_.sources, arguments_.sources,
+                           [&](const SourceRef* source) { return bindings.samples(*source); });
     Picture* pictures = arguments_.pictures;
     for (const KernelCall* call : source_.calls) {
       bindings.bind(*call, pictures);
       pictures += call->pictures.size();
     }
-    module_.launch(block_columns_, block_rows_, shared_bytes_, &arguments_, stream);
+    module_.launch(block_columns_, block_rows_, tiles_, shared_bytes_, &arguments_, stream);
   }
 
  private:
@@ -111,6 +113,7 @@ class Launch {
     const Size block = convolution != nullptr ? Size{tile_width, tile_height}
                                               : Size{shape.columns * shape.threads_across,
                                                      shape.rows * block_threads / shape.threads_across};
+    arguments.lattice = sweep.lattice;
     arguments.width = sweep.size.width;
     arguments.height = sweep.size.height;
     arguments.block_columns = divide_up(sweep.size.width, block.width);
@@ -127,8 +130,11 @@ class Launch {
       arguments.weights = upload(resampling->weights, backend);
     } else if (const auto* histogram = std::get_if<Histogram>(&sweep.core)) {
       arguments.bins = histogram->bins;
+      arguments.tiles_across = histogram->tiles.width;
+      tiles_ = histogram->tiles.width * histogram->tiles.height;
       // Each block adds all its bins to the total, so a few blocks take many rows each, equally many.
-      const int rounds = divide_up(arguments.block_rows * arguments.block_columns, 4 * gpu.multiprocessors);
+      const int rounds =
+          divide_up(arguments.block_rows * arguments.block_columns * tiles_, 4 * gpu.multiprocessors);
       arguments.block_rows = divide_up(arguments.block_rows, rounds);
       if (histogram->bins <= max_shared_bins) shared_bytes_ = 4 * histogram->bins;
     }
@@ -142,6 +148,7 @@ class Launch {
   std::vector<std::shared_ptr<char>> tables_;
   int block_columns_ = 0;
   int block_rows_ = 0;
+  int tiles_ = 1;
   int shared_bytes_ = 0;
 };
 
@@ -207,8 +214,19 @@ class CudaBackend : public Backend {
     return memory;
   }
 
+  void upload(char* to, std::span<const std::byte> from, CUstream_st* stream) override {
+    const cuda::DeviceScope scope(gpu_.device);
+    // From pageable memory, the call returns once the bytes are staged.
+    cuda::check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyHostToDevice, stream),
+                "upload a picture");
+  }
+
   std::unique_ptr<Program> compile(const Plan& plan) override {
     return std::make_unique<CudaProgram>(plan, gpu_, *this);
+  }
+
+  void compile_ahead(const Plan& plan) override {
+    for (const Pass& pass : plan.passes) compile_pass(write_pass(pass), gpu_.architecture);
   }
 
  private:

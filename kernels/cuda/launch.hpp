@@ -18,6 +18,7 @@ struct SweepArguments {
   View stores[4];
   int width = 0;
   int height = 0;
+  Lattice lattice;
   int block_columns = 0;
   int block_rows = 0;
   bool loads_aligned = false;  ///< Every row starts on a multiple of 16 bytes.
@@ -33,6 +34,7 @@ struct SweepArguments {
   const float* weights = nullptr;
 
   int bins = 0;
+  int tiles_across = 1;
   unsigned* counts = nullptr;
   float* table = nullptr;
 };
@@ -44,6 +46,7 @@ struct PassArguments {
   SweepArguments sweeps[2];
   const float* tables[max_pass_tables] = {};
   Picture pictures[max_pass_pictures];
+  Source::Samples sources[max_pass_sources];
   float values[Values] = {};
 };
 

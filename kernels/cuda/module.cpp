@@ -44,10 +44,10 @@ Module::Module(const std::string& code) {
 
 Module::~Module() { log_failure(as_runtime_error(driver().cuModuleUnload(module_)), "unload a pass"); }
 
-void Module::launch(int block_columns, int block_rows, int shared_bytes, void* arguments,
+void Module::launch(int block_columns, int block_rows, int tiles, int shared_bytes, void* arguments,
                     CUstream stream) const {
-  check(as_runtime_error(driver().cuLaunchKernel(function_, block_columns, block_rows, 1, block_threads, 1, 1,
-                                                 shared_bytes, stream, &arguments, nullptr)),
+  check(as_runtime_error(driver().cuLaunchKernel(function_, block_columns, block_rows, tiles, block_threads,
+                                                 1, 1, shared_bytes, stream, &arguments, nullptr)),
         "launch a pass");
 }
 

@@ -16,7 +16,8 @@ class Module {
   /// Its launches must have ended.
   ~Module();
 
-  void launch(int block_columns, int block_rows, int shared_bytes, void* arguments, CUstream stream) const;
+  void launch(int block_columns, int block_rows, int tiles, int shared_bytes, void* arguments,
+              CUstream stream) const;
 
  private:
   CUmodule module_ = nullptr;

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 
+#include "kernels/backend.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/user/user_kernel.hpp"
 
@@ -36,8 +37,17 @@ std::string executor_of(const Sweep& sweep, std::size_t index) {
   return fmt::format("per_pixel<Sweep{}>", index);
 }
 
-bool calls_kernel(const std::vector<Op>& ops) {
-  return std::ranges::any_of(ops, [](const Op& op) { return std::holds_alternative<KernelCall>(op.code); });
+bool has_long_code(const std::vector<Op>& ops) {
+  return std::ranges::any_of(
+      ops, [](const Op& op) { return std::holds_alternative<KernelCall>(op.code) || !op.sources.empty(); });
+}
+
+/// Whether pixels outside the grid reach the result: as a convolution's border, or in a chroma average.
+bool clamps_sites(const Sweep& sweep) {
+  return std::holds_alternative<Convolution>(sweep.core) ||
+         std::ranges::any_of(sweep.stores, [](const Access& store) {
+           return store.layout.shift_x + store.layout.shift_y > 0;
+         });
 }
 
 class Writer {
@@ -57,7 +67,9 @@ class Writer {
           index, executor_of(pass.sweeps[index], index));
     }
     std::string& text = source_.text =
-        "#include \"kernels/cuda/device/sweeps.cuh\"\nnamespace framefuse::scalar {\n";
+        "#include \"kernels/cuda/device/sweeps.cuh\"\nnamespace framefuse::scalar {\n"
+        "#include \"kernels/filters/common.hpp\"\n";
+    filters_.erase("common");
     for (const std::string& filter : filters_)
       text += fmt::format("#include \"kernels/filters/{}.hpp\"\n", filter);
     text += "}\n";
@@ -115,8 +127,16 @@ class Writer {
       table = fmt::format("a.tables[{}]", source_.tables.size());
       source_.tables.push_back(op.table);
     }
-    return fmt::format("    {}::apply(p, {{{}, {}}});\n", use(arithmetic.name), pass_values(op.values),
-                       table);
+    std::string sources;
+    for (const SourceRef& reference : op.sources) {
+      const Source source = source_of(reference);
+      sources += fmt::format("{{a.sources + {}, {}, {}, {}, {}, {}}}, ", source_.sources.size(), source.bytes,
+                             source.step, source.shift_x, source.shift_y, source.aligned);
+      source_.sources.push_back(&reference);
+    }
+    return fmt::format(
+        "    {{ const Source s[] = {{{}{{}}}}; {}::apply(p + {}, site, {{{}, {}, nullptr, s}}); }}\n",
+        sources, use(arithmetic.name), arithmetic.channel, pass_values(op.values), table);
   }
 
   std::string write(const Op& op, const KernelCall& call) {
@@ -125,17 +145,21 @@ class Writer {
       source_.calls.push_back(&call);
       pictures_ += call.pictures.size();
     }
+    const std::string width = pass_value(call.picture.width);
+    const std::string height = pass_value(call.picture.height);
     return fmt::format(
-        "    {{ const api::Pixel q = api::kernel_{0}::Entry::run({{p[0], p[1], p[2], p[3]}}, "
-        "{{x, y, false, a.frame, {1}}}, {{{2}, nullptr, {1}}}); p[0] = q.r, p[1] = q.g, p[2] = q.b, p[3] = "
-        "q.a; }}\n",
+        "    {{ FrameInfo f = a.frame; f.width = {3}, f.height = {4};\n"
+        "      const api::Pixel q = api::kernel_{0}::Entry::run({{p[0], p[1], p[2], p[3]}},\n"
+        "          {{site.column, site.row, false, f, {1}}}, {{{2}, nullptr, {1}}});\n"
+        "      p[0] = q.r, p[1] = q.g, p[2] = q.b, p[3] = q.a; }}\n",
         std::ranges::find(source_.kernels, call.kernel.get()) - source_.kernels.begin(), pictures,
-        pass_values(op.values));
+        pass_values(op.values), width, height);
   }
 
   std::string write(const char* name, const std::vector<Op>& ops) {
     std::string text = fmt::format(
-        "  static __forceinline__ void {}(const Pass& a, float (&p)[4], int x, int y) {{\n", name);
+        "  static __forceinline__ void {}(const Pass& a, float (&p)[4], const scalar::Site& site) {{\n",
+        name);
     for (const Op& op : ops)
       text += std::visit([&](const auto& code) { return this->write(op, code); }, op.code);
     return text + "  }\n";
@@ -148,17 +172,19 @@ class Writer {
         "  static constexpr int index = {0}, columns = {1}, rows = {2}, threads_across = {3}, unrolled_taps "
         "= {4};\n"
         "  static constexpr ChannelSet core_channels = {5};\n"
-        "  static constexpr bool strided = {6};\n"
+        "  static constexpr bool strided = {6}, clamps_sites = {9};\n"
         "  static constexpr Layouts loads() {{ return {7}; }}\n"
         "  static constexpr Layouts stores() {{ return {8}; }}\n",
-        index, shape.columns, shape.rows, shape.threads_across, calls_kernel(sweep.before) ? 1 : 4,
-        sweep.core_channels, sweep.is_strided(), layouts_of(sweep.loads), layouts_of(sweep.stores));
+        index, shape.columns, shape.rows, shape.threads_across, has_long_code(sweep.before) ? 1 : 4,
+        sweep.core_channels, sweep.is_strided(), layouts_of(sweep.loads), layouts_of(sweep.stores),
+        clamps_sites(sweep));
     text += write("before", sweep.before);
     text += write("after", sweep.after);
     if (const auto* histogram = std::get_if<Histogram>(&sweep.core)) {
       text += fmt::format(
-          "  static __forceinline__ void reduce(const Pass& a, BlockTeam& team, const unsigned* counts) {{\n"
-          "    {}::reduce(team, counts, a.sweeps[index].bins, a.sweeps[index].table, {});\n  }}\n",
+          "  static __forceinline__ void reduce(const Pass& a, BlockTeam& team, const unsigned* counts, "
+          "float* table) {{\n"
+          "    {}::reduce(team, counts, a.sweeps[index].bins, table, {});\n  }}\n",
           use(histogram->name), pass_values(histogram->values));
     }
     return text + "};\n";
@@ -182,9 +208,16 @@ PatchShape patch_shape(const Sweep& sweep) {
   }
   int columns = std::max(4, 16 / std::gcd(16, widest));
   // A kernel's code is repeated for each pixel of a patch, and a wide patch would crowd a tile's banks.
-  if (calls_kernel(sweep.before) || std::holds_alternative<Convolution>(sweep.core))
+  if (has_long_code(sweep.before) || std::holds_alternative<Convolution>(sweep.core))
     columns = std::min(columns, 8);
-  const int rows = std::holds_alternative<Histogram>(sweep.core) ? 2 : sweep.rows_per_step();
+  int rows = std::holds_alternative<Histogram>(sweep.core) ? 2 : sweep.rows_per_step();
+  // Reads of a source are single samples, so neighbouring threads stay close; a tall patch shares them.
+  for (const Op& op : sweep.before) {
+    const auto* arithmetic = std::get_if<Arithmetic>(&op.code);
+    if (arithmetic == nullptr || (op.sources.empty() && arithmetic->rows == 0)) continue;
+    columns = 4;
+    if (std::holds_alternative<std::monostate>(sweep.core)) rows = std::max(rows, arithmetic->rows);
+  }
   // Down a turned picture lie the neighbours in memory.
   return {columns, rows, sweep.is_strided() ? 2 : 32};
 }

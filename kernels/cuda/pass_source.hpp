@@ -18,7 +18,8 @@ struct PassSource {
   std::string text;  ///< Defines the kernel `pass`.
   std::vector<const UserKernel*> kernels;
   std::vector<float> values;
-  std::vector<int> tables;               ///< Storages.
+  std::vector<int> tables;  ///< Storages.
+  std::vector<const SourceRef*> sources;
   std::vector<const KernelCall*> calls;  ///< Those with pictures, which follow one another in this order.
 };
 

@@ -1,18 +1,15 @@
 namespace adjust {
 
-struct Luma {
+struct Luma : common::OfChannel {
   static constexpr const char* name = "adjust::Luma";
-  static constexpr ChannelSet reads = luma_channel;
-  static constexpr ChannelSet writes = luma_channel;
   enum { gain, lift, exponent, lowest, highest };
 
-  static void apply(Channels& p, const Arguments& a) {
+  static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {
     Lane y = mul_add(p[0], a.values[gain], a.values[lift]);
     if (a.values[exponent] != 1) {
       y = at_most(y, 0.0F) + power(at_least(y, 1e-30F), a.values[exponent]);  // Below black it stays linear.
     }
-    // Nothing leaves the legal range, and what the source has outside it goes no further.
-    p[0] = at_most(at_least(y, at_most(p[0], a.values[lowest])), at_least(p[0], a.values[highest]));
+    p[0] = common::bounded(y, p[0], a.values[lowest], a.values[highest]);
   }
 };
 
@@ -22,15 +19,11 @@ struct Chroma {
   static constexpr ChannelSet writes = chroma_channels;
   enum { cosine, sine, largest };
 
-  static Lane bounded(Lane value, Lane source, float limit) {
-    return at_most(at_least(value, at_most(source, -limit)), at_least(source, limit));
-  }
-
-  static void apply(Channels& p, const Arguments& a) {
+  static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {
     const Lane u = mul_add(p[1], a.values[cosine], p[2] * -a.values[sine]);
     const Lane v = mul_add(p[2], a.values[cosine], p[1] * a.values[sine]);
-    p[1] = bounded(u, p[1], a.values[largest]);
-    p[2] = bounded(v, p[2], a.values[largest]);
+    p[1] = common::bounded(u, p[1], -a.values[largest], a.values[largest]);
+    p[2] = common::bounded(v, p[2], -a.values[largest], a.values[largest]);
   }
 };
 
@@ -40,15 +33,13 @@ using Ops = OpList<Luma, Chroma>;
 inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
   const double contrast = filter.number("contrast");
   const double angle = filter.number("hue") * std::numbers::pi / 180;
-  const double chroma_gain = contrast * filter.number("saturation");
-  // Full-range outputs are bounded where they are stored, channel by channel.
-  const double slack = is_limited_range(chain.output()) ? 0 : 1e30;
+  const double gain = contrast * filter.number("saturation");
   chain.use_yuv();
-  chain.apply<Luma>(floats({contrast, filter.number("brightness") + (1 - contrast) / 2,
-                            1 / filter.number("gamma"), -slack, 1 + slack}));
-  if (!chain.is_gray()) {
-    chain.apply<Chroma>(floats({chroma_gain * std::cos(angle), chroma_gain * std::sin(angle), 0.5 + slack}));
-  }
+  const auto [black, white] = common::legal_range(chain, 0);
+  chain.apply<Luma>(
+      {contrast, filter.number("brightness") + (1 - contrast) / 2, 1 / filter.number("gamma"), black, white});
+  if (!chain.is_gray())
+    chain.apply<Chroma>({gain * std::cos(angle), gain * std::sin(angle), common::legal_range(chain, 1)[1]});
 }
 
 inline FilterType describe() {

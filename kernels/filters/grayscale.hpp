@@ -5,17 +5,13 @@ using Ops = OpList<>;
 #ifdef FRAMEFUSE_DESCRIBE
 inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
   const std::string& weights = filter.text("weights");
+  if (weights == "auto") return common::remove_colour(chain);
   Matrix matrix;
-  if (weights == "auto") {
-    chain.use_yuv();
-    matrix.rows[1] = matrix.rows[2] = {};
-  } else {
-    chain.use_rgb();
-    matrix.rows[0] = matrix.rows[1] = matrix.rows[2] =
-        weights == "average"
-            ? Matrix::Row{1.0 / 3, 1.0 / 3, 1.0 / 3, 0, 0}
-            : rgb_to_yuv(weights == "bt709" ? ColourMatrix::bt709 : ColourMatrix::bt601).rows[0];
-  }
+  chain.use_rgb();
+  matrix.rows[0] = matrix.rows[1] = matrix.rows[2] =
+      weights == "average"
+          ? Matrix::Row{1.0 / 3, 1.0 / 3, 1.0 / 3, 0, 0}
+          : rgb_to_yuv(weights == "bt709" ? ColourMatrix::bt709 : ColourMatrix::bt601).rows[0];
   chain.transform(matrix);
 }
 

@@ -12,10 +12,14 @@ inline void declare(FilterSpec& filter, const Origin& origin) {
   }
   filter.kernel = std::make_shared<UserKernel>(file.empty() ? parse_kernel_body(code, origin)
                                                             : read_kernel_file(file, origin));
+
   std::ranges::copy(filter.kernel->parameters, std::back_inserter(filter.parameters));
 }
 
 inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
+  for (const std::string& name : filter.kernel->images) {
+    if (!filter.images.contains(name)) throw KeyError(filter, name, "must be set to the path of a picture");
+  }
   std::vector<float> values;
   for (const Parameter& parameter : filter.kernel->parameters) {
     if (parameter.kind == Parameter::Kind::number) {
@@ -33,7 +37,7 @@ inline FilterType describe() {
            Parameter::string("code", Parameter::Kind::code, "The body of that function, on one line.")},
           lower,
           declare,
-          true};
+          common::may_add_colour};
 }
 #endif
 

@@ -5,22 +5,25 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "framefuse/error.hpp"
 #include "kernels/filter.hpp"
+#include "kernels/filters/cube_file.hpp"
+#include "kernels/filters/light.hpp"
+#include "kernels/filters/value_text.hpp"
 #include "kernels/plan/chain_builder.hpp"
 #include "kernels/plan/colour.hpp"
+#include "kernels/plan/resampling.hpp"
 #include "kernels/portable/scalar_lane.hpp"
 #include "kernels/user/user_kernel.hpp"
 
 namespace framefuse {
 namespace scalar {
-
-inline std::vector<float> floats(std::initializer_list<double> values) {
-  return {values.begin(), values.end()};
-}
 
 #define FRAMEFUSE_DESCRIBE
 #include "filter_list.inc"
@@ -29,7 +32,11 @@ inline std::vector<float> floats(std::initializer_list<double> values) {
 
 std::span<const FilterType> filter_types() {
 #define FRAMEFUSE_TYPE(name) scalar::name::describe(),
-  static const std::vector<FilterType> types{FRAMEFUSE_FILTERS(FRAMEFUSE_TYPE)};
+  static const std::vector<FilterType> types = [] {
+    std::vector<FilterType> all{FRAMEFUSE_FILTERS(FRAMEFUSE_TYPE)};
+    for (FilterType& type : all) type.scope = type.takes_scope ? &filter_scope() : nullptr;
+    return all;
+  }();
   return types;
 }
 
@@ -37,6 +44,39 @@ const FilterType* find_filter_type(std::string_view name) {
   const auto types = filter_types();
   const auto found = std::ranges::find(types, name, &FilterType::name);
   return found == types.end() ? nullptr : &*found;
+}
+
+const Scope& filter_scope() {
+  static const Scope scope{scalar::scope::parameters(), scalar::scope::check};
+  return scope;
+}
+
+PictureFacts facts_after(std::span<const FilterSpec> filters, PictureFacts facts) {
+  for (const FilterSpec& filter : filters) {
+    const bool was_deinterlaced = std::exchange(facts.deinterlaced, false);
+    if (filter.type->reshape != nullptr) filter.type->reshape(facts, filter);
+    if (facts.deinterlaced && &filter != filters.data()) {
+      throw ConfigError(fmt::format(
+          "filter.{} must be the first filter, so that the others see whole pictures", filter.name));
+    }
+    facts.deinterlaced |= was_deinterlaced;
+    if (std::max(facts.width, facts.height) > max_image_side) {
+      throw ConfigError(fmt::format("filter.{} would give {}x{}, and a side can be {} at most", filter.name,
+                                    facts.width, facts.height, max_image_side));
+    }
+  }
+  return facts;
+}
+
+Steps lower_chain(std::span<const FilterSpec> filters, const PlanRequest& request) {
+  ChainBuilder chain(request, facts_after(filters, request.input_facts()).deinterlaced);
+  for (const FilterSpec& filter : filters) {
+    chain.begin(filter);
+    scalar::scope::lower(chain, filter);
+  }
+  chain.convert_to_output();
+  scalar::scope::dither(chain);
+  return chain.take();
 }
 
 }  // namespace framefuse

@@ -2,98 +2,186 @@
 
 #include <fmt/format.h>
 
+#include "kernels/footage.hpp"
 #include "kernels/plan/colour.hpp"
 #include "kernels/user/user_kernel.hpp"
 
 namespace framefuse {
+namespace {
 
-std::array<int, 2> upright_chroma_shifts(const PlanRequest& request) {
-  const PixelFormat& format = *request.input.format;
-  if (request.orientation.transpose) return {format.chroma_shift_y, format.chroma_shift_x};
-  return {format.chroma_shift_x, format.chroma_shift_y};
+/// Chroma stays subsampled where both ends have it so. Weighing colour by alpha needs it in full, and
+/// deinterlacing needs it as it was stored.
+Shifts working_shifts(const PlanRequest& request, bool deinterlaces) {
+  const PixelFormat& output = *request.output.format;
+  if (deinterlaces) return input_shifts(request);
+  if (output.has_alpha()) return {};
+  if (output.model == ColourModel::gray) return input_shifts(request);
+  const Shifts input =
+      request.input.format->model == ColourModel::gray ? Shifts{1, 1} : input_shifts(request);
+  return {std::min(input.x, output.chroma_shift_x), std::min(input.y, output.chroma_shift_y)};
 }
 
-ChainBuilder::ChainBuilder(const PlanRequest& request)
+}  // namespace
+
+ChainBuilder::ChainBuilder(const PlanRequest& request, bool deinterlaces)
     : request_(request),
+      before_(request.input_facts()),
+      after_(before_),
       matrix_(input().format->model == ColourModel::yuv ? input().colour.matrix : ColourMatrix::bt601),
-      is_rgb_(input().format->model == ColourModel::rgb),
-      opaque_(!input().format->has_alpha()),
-      gray_(input().format->model == ColourModel::gray) {
-  // Chroma stays subsampled where both ends have it so. Weighing colour by alpha needs it in full.
-  const PixelFormat& out = *output().format;
-  if (!out.has_alpha()) {
-    const bool gray_out = out.model == ColourModel::gray;
-    const auto [in_x, in_y] = upright_chroma_shifts(request);
-    chroma_shift_x_ = gray_out ? in_x : std::min(gray_ ? 1 : in_x, out.chroma_shift_x);
-    chroma_shift_y_ = gray_out ? in_y : std::min(gray_ ? 1 : in_y, out.chroma_shift_y);
-  }
-  steps_.emplace_back(Op::affine("unpack", unpack_range(input())));
+      is_rgb_(input().format->model == ColourModel::rgb) {
+  steps_.working = working_shifts(request, deinterlaces);
+  add(Op::affine("unpack", unpack_range(input())));
+}
+
+void ChainBuilder::add(Op op) {
+  append(ops_, op);
+  steps_.steps.emplace_back(std::move(op));
+}
+
+int ChainBuilder::add(Storage storage) {
+  steps_.storages.push_back(std::move(storage));
+  return static_cast<int>(steps_.storages.size()) - 1;
+}
+
+int ChainBuilder::add(HistogramStep step) {
+  Histogram& histogram = step.histogram;
+  const std::size_t entries = (histogram.bins + 1UL) * histogram.tiles.width * histogram.tiles.height;
+  histogram.counts = add(Storage{"counts of " + label_, entries * sizeof(unsigned)});
+  const int table = histogram.table =
+      add(Storage{fmt::format("{} of {}", histogram.name, label_), entries * sizeof(float)});
+  steps_.steps.emplace_back(std::move(step));
+  return table;
+}
+
+void ChainBuilder::begin(const FilterSpec& filter) {
+  label_ = filter.name;
+  before_ = after_;
+  after_ = facts_after({&filter, 1}, before_);
+}
+
+Grid ChainBuilder::grid(int channel, const PictureFacts& facts) const {
+  const Shifts shifts = contains(chroma_channels, channel) ? steps_.working : Shifts();
+  return {Size{facts.width, request_.field_rows(facts.height)}.halved(shifts.x, shifts.y),
+          lattice_of(request_, shifts)};
+}
+
+bool ChainBuilder::is_gray() const {
+  const Matrix fill = std::get<Matrix>(constants().code);
+  return !is_rgb_ && fill.rows[1] == Matrix::Row() && fill.rows[2] == Matrix::Row();
 }
 
 void ChainBuilder::use_yuv() {
-  if (is_rgb_) steps_.emplace_back(Op::affine("to YUV", rgb_to_yuv(matrix_)));
+  if (is_rgb_) add(Op::affine("to YUV", rgb_to_yuv(matrix_)));
   is_rgb_ = false;
 }
 
 void ChainBuilder::use_rgb() {
-  if (!is_rgb_) steps_.emplace_back(Op::affine("to RGB", yuv_to_rgb(matrix_)));
+  if (!is_rgb_) add(Op::affine("to RGB", yuv_to_rgb(matrix_)));
   is_rgb_ = true;
 }
 
-void ChainBuilder::transform(const Matrix& matrix) { steps_.emplace_back(Op::affine(label_, matrix)); }
-
-int ChainBuilder::add_storage(Storage storage) {
-  storages_.push_back(std::move(storage));
-  return static_cast<int>(storages_.size()) - 1;
+void ChainBuilder::use_planes() {
+  if (steps_.working.any()) use_yuv();
 }
 
-int ChainBuilder::add_histogram(Histogram histogram) {
-  use_yuv();
-  const std::size_t entries = histogram.bins + 1U;
-  histogram.counts = add_storage({"counts of " + label_, entries * sizeof(unsigned)});
-  const int table = histogram.table = add_storage({"table of " + label_, entries * sizeof(float)});
-  steps_.emplace_back(HistogramStep{label_, std::move(histogram)});
-  return table;
+Matrix ChainBuilder::from_rgb() const { return is_rgb_ ? Matrix() : rgb_to_yuv(matrix_); }
+
+int ChainBuilder::table(std::shared_ptr<const std::vector<float>> contents) {
+  const std::size_t bytes = contents->size() * sizeof(float);
+  std::string key = fmt::format("table {}", fmt::ptr(contents.get()));
+  return add(Storage{std::move(key), bytes, 1, std::move(contents)});
 }
 
-void ChainBuilder::separable(const std::function<std::vector<Core>(const Grid&)>& cores) {
-  const Size size = request_.size();
-  std::vector<Core> luma = cores({size, 1, request_.row_step()});
-  std::vector<Core> chroma(luma.size());
-  if (chroma_shift_x_ + chroma_shift_y_ > 0) {
-    use_yuv();
-    chroma = cores({size.halved(chroma_shift_x_, chroma_shift_y_), 1 << chroma_shift_x_,
-                    request_.row_step() << chroma_shift_y_});
-  }
+void ChainBuilder::separable(const std::function<std::vector<Core>(int)>& cores) {
+  use_planes();
+  std::vector<Core> luma = cores(0);
+  std::vector<Core> chroma = steps_.working.any() ? cores(1) : luma;
   for (std::size_t index = 0; index < luma.size(); ++index) {
-    steps_.emplace_back(SeparableStep{label_, {std::move(luma[index]), std::move(chroma.at(index))}});
+    steps_.steps.emplace_back(SeparableStep{label_, {std::move(luma[index]), std::move(chroma.at(index))}});
   }
+}
+
+Held ChainBuilder::hold() {
+  use_planes();
+  steps_.steps.emplace_back(HoldStep{steps_.holds});
+  Held held;
+  for (int channel = 0; channel < 4; ++channel)
+    held[channel] = {steps_.holds, channel, grid(channel, before_).lattice};
+  ++steps_.holds;
+  return held;
+}
+
+std::vector<Held> ChainBuilder::history(ChannelSet channels, int frames) {
+  const int storage = add(Storage{"history of " + label_, 0, frames});
+  Accesses planes;
+  steps_.storages[storage].bytes = lay_out_floats(planes, storage, channels, steps_.working,
+                                                  {grid(0, before_).size, grid(1, before_).size});
+  std::vector<Held> ages(frames);
+  for (int age = 0; age < frames; ++age) {
+    for (int channel = 0; channel < 4; ++channel) {
+      ages[age][channel] = {-1, channel, grid(channel, before_).lattice, planes[channel]};
+      ages[age][channel].access.storage = storage;
+      ages[age][channel].access.age = age;
+    }
+  }
+  return ages;
+}
+
+void ChainBuilder::keep(const Held& now) {
+  add(constants());  // The channels that are not kept must be known to need no storing.
+  const ChannelSet channels = channels_of({now[0].access, now[1].access, now[2].access, now[3].access});
+  steps_.steps.emplace_back(SnapshotStep{now[0].access.storage, channels, steps_.working});
+}
+
+Held ChainBuilder::footage(const std::shared_ptr<Footage>& footage, std::vector<FilterSpec> filters) {
+  const PictureFacts facts =
+      facts_after(filters, PlanRequest{footage->type(), {}, footage->orientation()}.input_facts());
+  const Size size{facts.width, facts.height};
+  const std::size_t plane_bytes = sizeof(float) * size.width * size.height;
+  const int storage =
+      add(Storage{fmt::format("footage {} {}x{}", fmt::ptr(footage.get()), size.width, size.height),
+                  4 * plane_bytes, 1, nullptr, Feed{footage, std::move(filters), size}});
+  Held held;
+  for (int channel = 0; channel < 4; ++channel) {
+    held[channel] = {-1, channel, {}, {{4, channel, 0, 4}, storage, channel * plane_bytes, size.width, size}};
+  }
+  return held;
+}
+
+void ChainBuilder::start_anew(const Op& refill) {
+  steps_.steps.emplace_back(BlankStep{grid(0, after_).size});
+  ops_.clear();
+  add(refill);
+}
+
+void ChainBuilder::reframe(const Reframing& reframing) {
+  use_planes();
+  steps_.steps.emplace_back(ReframeStep{reframing});
 }
 
 void ChainBuilder::call_kernel(const FilterSpec& filter, std::vector<float> values) {
   use_rgb();
-  opaque_ = gray_ = false;
   const UserKernel& kernel = *filter.kernel;
-  const PictureRef whole{-1, request_.size(), float_pitch(request_.size().width)};
-  KernelCall call{filter.kernel, {whole, whole}};
+  const Size size = grid(0, before_).size;
+  const PictureRef whole{-1, size, float_pitch(size.width)};
+  KernelCall call{filter.kernel, {whole, whole}, {before_.width, before_.height}};
   if (kernel.reads_previous) {
-    const std::size_t bytes = 4 * sizeof(float) * whole.pitch * whole.size.height;
-    call.pictures[1].storage = add_storage({"history of " + label_, bytes, true});
+    call.pictures[1].storage =
+        add(Storage{"history of " + label_, 4 * sizeof(float) * whole.pitch * size.height, 2});
   }
   for (const std::string& name : kernel.images) {
-    const auto& image = filter.images.at(name);
-    const int storage = add_storage(
-        {fmt::format("image {}", fmt::ptr(image.get())), image->planes.size() * sizeof(float), false, image});
-    call.pictures.push_back({storage, {image->width, image->height}, image->width});
+    const Access red = footage(filter.images.at(name), {})[0].access;
+    call.pictures.push_back({red.storage, red.size, red.pitch});
   }
-  const PictureRef history = call.pictures[1];
+  const int history = call.pictures[1].storage;
   // On the first frame the input stands in for the last output.
-  if (kernel.reads_neighbours || kernel.reads_previous) steps_.emplace_back(SnapshotStep{whole});
-  steps_.emplace_back(Op{label_, all_channels, all_channels, std::move(call), std::move(values)});
-  if (kernel.reads_previous) steps_.emplace_back(SnapshotStep{history});
+  if (kernel.reads_neighbours || kernel.reads_previous) steps_.steps.emplace_back(SnapshotStep());
+  add(Op{label_, all_channels, all_channels, std::move(call), std::move(values)});
+  if (kernel.reads_previous) steps_.steps.emplace_back(SnapshotStep{history});
 }
 
 void ChainBuilder::convert_to_output() {
+  before_ = after_;
   const ColourModel model = output().format->model;
   if (model == ColourModel::yuv && output().colour.matrix != matrix_) {
     use_rgb();
@@ -104,17 +192,8 @@ void ChainBuilder::convert_to_output() {
   } else {
     use_yuv();
   }
-  steps_.emplace_back(Op::affine("pack", pack_range(output())));
-}
-
-ChainBuilder::Result ChainBuilder::lower(std::span<const FilterSpec> filters, const PlanRequest& request) {
-  ChainBuilder chain(request);
-  for (const FilterSpec& filter : filters) {
-    chain.label_ = filter.name;
-    filter.type->lower(chain, filter);
-  }
-  chain.convert_to_output();
-  return {std::move(chain.steps_), std::move(chain.storages_), chain.chroma_shift_x_, chain.chroma_shift_y_};
+  add(Op::affine("pack", pack_range(output())));
+  label_ = "dither";
 }
 
 }  // namespace framefuse

@@ -33,6 +33,27 @@ Slice drop_dead(const std::vector<Op>& ops, ChannelSet wanted) {
   return result;
 }
 
+std::array<std::optional<double>, 4> constants_after(const std::vector<Op>& ops) {
+  std::array<std::optional<double>, 4> known;
+  for (const Op& op : ops) {
+    const auto before = known;
+    const auto* matrix = std::get_if<Matrix>(&op.code);
+    for (int row = 0; row < 4; ++row) {
+      if (!contains(op.writes, row)) continue;
+      known[row].reset();
+      if (matrix == nullptr) continue;
+      double sum = matrix->rows[row][4];
+      bool constant = true;
+      for (int column = 0; column < 4; ++column) {
+        constant = constant && (matrix->rows[row][column] == 0 || before[column].has_value());
+        sum += matrix->rows[row][column] * before[column].value_or(0);
+      }
+      if (constant) known[row] = sum;
+    }
+  }
+  return known;
+}
+
 }  // namespace
 
 ChannelSet Matrix::inputs_of(int row) const {
@@ -85,25 +106,18 @@ Slice slice(std::vector<Op> ops, ChannelSet wanted) {
   }
 }
 
-std::array<std::optional<double>, 4> constants_after(const std::vector<Op>& ops) {
-  std::array<std::optional<double>, 4> known;
-  for (const Op& op : ops) {
-    const auto before = known;
-    const auto* matrix = std::get_if<Matrix>(&op.code);
-    for (int row = 0; row < 4; ++row) {
-      if (!contains(op.writes, row)) continue;
-      known[row].reset();
-      if (matrix == nullptr) continue;
-      double sum = matrix->rows[row][4];
-      bool constant = true;
-      for (int column = 0; column < 4; ++column) {
-        constant = constant && (matrix->rows[row][column] == 0 || before[column].has_value());
-        sum += matrix->rows[row][column] * before[column].value_or(0);
-      }
-      if (constant) known[row] = sum;
-    }
+bool keeps_chroma_apart(const std::vector<Op>& ops, ChannelSet wanted) {
+  return (slice(ops, wanted & chroma_channels).needs & ~chroma_channels) == 0 &&
+         (slice(ops, wanted & ~chroma_channels).needs & chroma_channels) == 0;
+}
+
+Op refill(const std::vector<Op>& ops) {
+  Matrix fill;
+  const auto constants = constants_after(ops);
+  for (int channel = 0; channel < 4; ++channel) {
+    if (const auto& constant = constants[channel]) fill.rows[channel] = {0, 0, 0, 0, *constant};
   }
-  return known;
+  return Op::affine("fill", fill);
 }
 
 }  // namespace framefuse

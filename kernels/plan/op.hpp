@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "kernels/orientation.hpp"
 #include "kernels/portable/arguments.hpp"
 
 namespace framefuse {
@@ -24,6 +25,46 @@ struct Size {
   }
 };
 
+struct Rectangle {
+  int x = 0;
+  int y = 0;
+  Size size;
+};
+
+/// A part of a plane, turned.
+struct Reframing {
+  Rectangle part;
+  Orientation orientation;
+};
+
+/// Where one channel is loaded or stored.
+struct Access {
+  static constexpr int input = -1;
+  static constexpr int output = -2;
+
+  Layout layout;
+  int storage = input;
+  // Where the float plane lies in a storage:
+  std::size_t start = 0;
+  int pitch = 0;
+  Size size{};
+  int age = 0;  ///< In a history, the frames to go back.
+  std::vector<Reframing> reframings{};
+
+  [[nodiscard]] bool used() const { return layout.bytes != 0; }
+};
+
+/// A channel that an operation reads as a Source. Until the planner gives it its access, a `hold` that is
+/// not negative says which held picture it is from.
+struct SourceRef {
+  int hold = -1;
+  int channel = 0;
+  Lattice lattice{};
+  Access access{};
+  float scale = 1;
+  float offset = 0;
+};
+
 /// An affine map of the channels; column 4 is the offset. Alpha and colour never mix.
 /// Which entries are zero shapes the code, so no entry may follow a numeric parameter.
 struct Matrix {
@@ -38,6 +79,8 @@ struct Matrix {
 /// A function in a filter's file, such as "adjust::Luma".
 struct Arithmetic {
   std::string name;
+  int channel = 0;  ///< The one that the function sees as its first.
+  int rows = 0;     ///< Where not 0, the GPU gives each thread a narrow patch of this many rows.
 };
 
 /// Four float planes in one of the plan's storages.
@@ -49,8 +92,10 @@ struct PictureRef {
 
 struct KernelCall {
   std::shared_ptr<const UserKernel> kernel;
-  /// The kernel's input and its last output, each with no storage where unused; then its images.
+  /// The kernel's input, whose size is the grid's, and its last output, each with no storage where unused;
+  /// then its images.
   std::vector<PictureRef> pictures;
+  Size picture;  ///< The whole picture, also while one field is filtered.
 
   [[nodiscard]] bool has_pictures() const { return pictures[0].storage >= 0 || pictures.size() > 2; }
 };
@@ -63,6 +108,7 @@ struct Op {
   std::variant<Matrix, Arithmetic, KernelCall> code;
   std::vector<float> values{};
   int table = -1;  ///< A storage.
+  std::vector<SourceRef> sources{};
 
   static Op affine(std::string label, const Matrix& matrix);
 };
@@ -78,7 +124,10 @@ struct Slice {
 /// The least work that gives the same `wanted` channels as `ops`.
 Slice slice(std::vector<Op> ops, ChannelSet wanted);
 
-/// The channels that hold one value everywhere after `ops`.
-std::array<std::optional<double>, 4> constants_after(const std::vector<Op>& ops);
+/// Whether `ops` give the luma and the chroma among `wanted` each from its own kind.
+bool keeps_chroma_apart(const std::vector<Op>& ops, ChannelSet wanted);
+
+/// Sets the channels that `ops` leave constant, so that they need not be stored or filtered.
+Op refill(const std::vector<Op>& ops);
 
 }  // namespace framefuse

@@ -33,7 +33,12 @@ std::string describe(const Sweep& sweep, const Plan& plan) {
   if (std::ranges::any_of(sweep.loads, &Access::used)) {
     steps.push_back("load " + describe(sweep.loads, plan) + (sweep.is_strided() ? ", turned upright" : ""));
   }
-  for (const Op& op : sweep.before) steps.push_back(op.label);
+  const auto add = [&](const std::vector<Op>& ops) {
+    for (const Op& op : ops) {
+      if (steps.empty() || steps.back() != op.label) steps.push_back(op.label);
+    }
+  };
+  add(sweep.before);
   if (const auto* convolution = std::get_if<Convolution>(&sweep.core)) {
     steps.push_back(fmt::format("{} ({}x{} taps)", sweep.core_label, 2 * convolution->horizontal.size() - 1,
                                 2 * convolution->vertical.size() - 1));
@@ -43,7 +48,7 @@ std::string describe(const Sweep& sweep, const Plan& plan) {
   } else if (const auto* histogram = std::get_if<Histogram>(&sweep.core)) {
     steps.push_back(fmt::format("{} (histogram, {} bins)", sweep.core_label, histogram->bins));
   }
-  for (const Op& op : sweep.after) steps.push_back(op.label);
+  add(sweep.after);
   if (std::ranges::any_of(sweep.stores, &Access::used))
     steps.push_back("store " + describe(sweep.stores, plan));
   return fmt::format("{}x{}: {}", sweep.size.width, sweep.size.height, fmt::join(steps, " > "));

@@ -14,39 +14,37 @@ enum class Field { both, top, bottom };
 /// The pictures that a chain is planned for.
 struct PlanRequest {
   ImageType input;   ///< As stored.
-  ImageType output;  ///< With the input's upright size.
+  ImageType output;  ///< With the size that the filters give.
   Orientation orientation{};
   bool in_place = false;  ///< The output may be the input; their types are then equal.
+  Signal signal{};
   Field field = Field::both;
 
   [[nodiscard]] int row_step() const { return field == Field::both ? 1 : 2; }
   [[nodiscard]] int first_row() const { return field == Field::bottom ? 1 : 0; }
   /// How many of a plane's `rows` belong to the field.
   [[nodiscard]] int field_rows(int rows) const { return (rows - first_row() + row_step() - 1) / row_step(); }
-  [[nodiscard]] Size size() const { return {output.width, field_rows(output.height)}; }
+  /// Of the pictures that reach the first filter.
+  [[nodiscard]] PictureFacts input_facts() const {
+    return {orientation.transpose ? input.height : input.width,
+            orientation.transpose ? input.width : input.height, signal};
+  }
 };
 
-/// Memory of the back end that a plan needs. It starts as `image`, or else as zeros.
+/// Footage, filtered into a storage as R G B A float planes with no gaps.
+struct Feed {
+  std::shared_ptr<Footage> footage;
+  std::vector<FilterSpec> filters;
+  Size size;
+};
+
+/// Memory of the back end that a plan needs. It starts as `contents`, or else as zeros.
 struct Storage {
   std::string key;  ///< A chain that replaces another takes over its storages of the same key and size.
   std::size_t bytes = 0;
-  bool history = false;  ///< Holds two copies: this frame's and the last one's.
-  std::shared_ptr<const StillImage> image{};
-};
-
-/// Where a sweep loads or stores one channel.
-struct Access {
-  static constexpr int input = -1;
-  static constexpr int output = -2;
-
-  Layout layout;
-  int storage = input;
-  // Where the float plane lies in a storage:
-  std::size_t start = 0;
-  int pitch = 0;
-  Size size;
-
-  [[nodiscard]] bool used() const { return layout.bytes != 0; }
+  int frames = 1;  ///< A history has room for more than this frame's bytes.
+  std::shared_ptr<const std::vector<float>> contents{};
+  std::optional<Feed> feed{};
 };
 
 using Accesses = std::array<Access, 4>;
@@ -78,15 +76,17 @@ struct SoloTeam {
   static Sums sum(double value) { return {0, value}; }
 };
 
-/// Counts channel 0 into `bins` steps from 0 to 1, then turns the counts into a table.
+/// Counts channel 0 into `bins` steps from 0 to 1, then turns the counts into a table. With several
+/// `tiles`, each of the sweep's size, it does so for each, and the sweep has no loads.
 struct Histogram {
   std::string name;  ///< The reduction's struct, such as "equalize::Curve".
   void (*reduce)(SoloTeam& team, const unsigned* counts, int bins, float* table,
                  const float* values) = nullptr;
   std::vector<float> values;
   int bins = 0;
-  int counts = -1;  ///< A storage of bins + 1 integers, zero between frames.
-  int table = -1;   ///< A storage of bins + 1 floats, kept from frame to frame.
+  Size tiles{1, 1};
+  int counts = -1;  ///< A storage of bins + 1 integers for each tile, zero between frames.
+  int table = -1;   ///< A storage of bins + 1 floats for each tile, kept from frame to frame.
 };
 
 using Core = std::variant<std::monostate, Convolution, Resampling, Histogram>;
@@ -95,6 +95,7 @@ using Core = std::variant<std::monostate, Convolution, Resampling, Histogram>;
 /// subsampled accesses, and only one with such a core has operations `after`.
 struct Sweep {
   Size size;  ///< Of the grid that is stored or counted.
+  Lattice lattice;
   Accesses loads;
   std::vector<Op> before;
   Core core;

@@ -1,115 +1,46 @@
-// Fuses the builder's steps into passes. Per-pixel work is held back until something needs its result.
+// Fuses a chain's steps into passes. Per-pixel work is held back until something needs its result.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
+#include <set>
 #include <utility>
 
 #include "framefuse/error.hpp"
-#include "kernels/plan/chain_builder.hpp"
-#include "kernels/plan/colour.hpp"
+#include "kernels/plan/steps.hpp"
 
 namespace framefuse {
 namespace {
 
-/// A share of a pass's limits. Luma and chroma may each take a copy of an operation, hence the half.
-int weight_of(const Op& op) {
-  if (std::holds_alternative<Matrix>(op.code)) return 14;
-  int weight = std::max(9, static_cast<int>(op.values.size()));
-  if (const auto* call = std::get_if<KernelCall>(&op.code)) {
-    if (call->has_pictures()) weight += 18 * static_cast<int>(call->pictures.size());
+/// What operations take of a pass's arguments.
+struct Demand {
+  std::size_t values = 0;
+  std::size_t tables = 0;
+  std::size_t pictures = 0;
+  std::size_t sources = 0;
+
+  void add(const Op& op) {
+    constexpr std::size_t matrix_values = 14;
+    values += std::holds_alternative<Matrix>(op.code) ? matrix_values
+                                                      : std::max<std::size_t>(op.values.size() + 2, 6);
+    tables += op.table >= 0 ? 1 : 0;
+    sources += op.sources.size();
+    const auto* call = std::get_if<KernelCall>(&op.code);
+    if (call != nullptr && call->has_pictures()) pictures += call->pictures.size();
   }
-  return weight;
-}
-constexpr int max_weight = max_pass_values / 2 - 14;
-static_assert(max_weight / 9 <= max_pass_tables && max_weight / 18 <= max_pass_pictures);
 
-ChannelSet channels_of(const Accesses& accesses) {
-  ChannelSet channels = 0;
-  for (int channel = 0; channel < 4; ++channel) channels |= accesses[channel].used() ? 1U << channel : 0;
-  return channels;
-}
-
-Accesses accesses_of(const PixelFormat& format, int storage) {
-  Accesses accesses;
-  for (int channel = 0; channel < 4; ++channel) {
-    const Component& component = format.components[channel];
-    if (component.plane < 0) continue;
-    const bool chroma = contains(chroma_channels, channel);
-    accesses[channel].storage = storage;
-    accesses[channel].layout = {format.sample_bytes(),
-                                component.plane,
-                                component.offset,
-                                component.step,
-                                format.is_float() ? 1 : largest_code(format),
-                                format.shift,
-                                chroma ? format.chroma_shift_x : 0,
-                                chroma ? format.chroma_shift_y : 0};
+  /// With room left for a fill, and for a histogram's key and reduction.
+  [[nodiscard]] bool fits() const {
+    return values + 32 <= max_pass_values && tables < max_pass_tables && pictures <= max_pass_pictures &&
+           sources + 2 <= max_pass_sources;
   }
-  return accesses;
-}
-
-Accesses input_accesses(const PlanRequest& request) {
-  Accesses accesses = accesses_of(*request.input.format, Access::input);
-  const PixelFormat& output = *request.output.format;
-  const bool has_colour = output.model != ColourModel::gray;
-  for (Access& access : accesses) {
-    Layout& layout = access.layout;
-    if (request.orientation.transpose) std::swap(layout.shift_x, layout.shift_y);
-    // Chroma that is averaged again is repeated, so that it comes back unchanged.
-    layout.smooth_x = has_colour && layout.shift_x > output.chroma_shift_x;
-    layout.smooth_y = has_colour && layout.shift_y > output.chroma_shift_y;
-    layout.strided = request.orientation.transpose || request.orientation.flip_x;
-  }
-  return accesses;
-}
-
-/// The accesses of `channels`; on the chroma grid they are no longer subsampled.
-Accesses select(const Accesses& accesses, ChannelSet channels, bool on_chroma_grid) {
-  Accesses selected;
-  for (int channel = 0; channel < 4; ++channel) {
-    if (!contains(channels, channel)) continue;
-    selected[channel] = accesses[channel];
-    if (on_chroma_grid) selected[channel].layout.shift_x = selected[channel].layout.shift_y = 0;
-  }
-  return selected;
-}
-
-struct Shifts {
-  int x = 0;
-  int y = 0;
-
-  [[nodiscard]] bool any() const { return x + y > 0; }
-  bool operator==(const Shifts&) const = default;
 };
 
-/// Whether the chroma among `channels` is subsampled by `shifts`.
-bool has_shifts(const Accesses& accesses, ChannelSet channels, Shifts shifts) {
-  for (const int channel : {1, 2}) {
-    const Layout& layout = accesses[channel].layout;
-    if (contains(channels, channel) && Shifts{layout.shift_x, layout.shift_y} != shifts) return false;
-  }
-  return true;
-}
-
-/// Whether `ops` give the luma and the chroma among `wanted` each from its own kind.
-bool keeps_chroma_apart(const std::vector<Op>& ops, ChannelSet wanted) {
-  return (slice(ops, wanted & chroma_channels).needs & ~chroma_channels) == 0 &&
-         (slice(ops, wanted & ~chroma_channels).needs & chroma_channels) == 0;
-}
-
-bool packs_chroma_with_luma(const Accesses& accesses) {
-  return accesses[0].used() && accesses[1].used() && accesses[0].layout.plane == accesses[1].layout.plane;
-}
-
-/// Sets the channels that `ops` leave constant, so that they need not be stored or filtered.
-Op refill(const std::vector<Op>& ops) {
-  Matrix fill;
-  const auto constants = constants_after(ops);
-  for (int channel = 0; channel < 4; ++channel) {
-    if (const auto& constant = constants[channel]) fill.rows[channel] = {0, 0, 0, 0, *constant};
-  }
-  return Op::affine("fill", fill);
-}
+struct Hold {
+  ChannelSet wanted = 0;
+  std::size_t last_step = 0;
+  std::array<SourceRef, 4> sources;
+};
 
 Size size_after(const Core& core, Size size) {
   if (const auto* resampling = std::get_if<Resampling>(&core)) {
@@ -118,31 +49,61 @@ Size size_after(const Core& core, Size size) {
   return size;
 }
 
-/// For each step, the channels that it and later steps read.
-std::vector<ChannelSet> live_before(const std::vector<Step>& steps, ChannelSet live) {
+/// For each step, the channels that it and later steps read. Notes in `holds` what is read of each.
+std::vector<ChannelSet> live_before(const std::vector<Step>& steps, ChannelSet live,
+                                    std::vector<Hold>& holds) {
   std::vector<ChannelSet> result(steps.size());
   for (std::size_t index = steps.size(); index-- > 0;) {
-    if (const auto* op = std::get_if<Op>(&steps[index])) live = slice({*op}, live).needs;
-    if (std::holds_alternative<HistogramStep>(steps[index])) live |= luma_channel;
-    if (std::holds_alternative<SnapshotStep>(steps[index])) live = all_channels;
+    const auto needs = [&](const Op& op, ChannelSet wanted) {
+      for (const SourceRef& source : op.sources) {
+        if (source.hold < 0 || (op.writes & wanted) == 0) continue;
+        holds[source.hold].wanted |= 1U << source.channel;
+        holds[source.hold].last_step = std::max(holds[source.hold].last_step, index);
+      }
+      return slice({op}, wanted).needs;
+    };
+    const Step& step = steps[index];
+    if (const auto* op = std::get_if<Op>(&step)) live = needs(*op, live);
+    if (const auto* count = std::get_if<HistogramStep>(&step))
+      live |= count->key ? needs(*count->key, luma_channel) : luma_channel;
+    if (const auto* snapshot = std::get_if<SnapshotStep>(&step)) live |= snapshot->channels;
+    if (const auto* hold = std::get_if<HoldStep>(&step)) live |= holds[hold->number].wanted;
+    if (std::holds_alternative<BlankStep>(step)) live = 0;
     result[index] = live;
   }
   return result;
 }
 
+bool reads_chroma_sources(const Op& op) {
+  return !op.sources.empty() && (op.writes & luma_channel) == 0 && (op.writes & chroma_channels) != 0;
+}
+
+std::vector<Op> on_grid(std::vector<Op> ops, bool of_chroma) {
+  for (Op& op : ops) {
+    for (SourceRef& source : op.sources) {
+      if (of_chroma) source.access.layout.shift_x = source.access.layout.shift_y = 0;
+    }
+  }
+  return ops;
+}
+
 class Planner {
  public:
-  Planner(const PlanRequest& request, ChainBuilder::Result chain)
+  Planner(const PlanRequest& request, Steps chain)
       : plan_{request, std::move(chain.storages), {}},
-        working_{chain.chroma_shift_x, chain.chroma_shift_y},
-        source_(input_accesses(request)),
-        sizes_{request.size(), request.size().halved(working_.x, working_.y)} {
-    const Accesses output = accesses_of(*request.output.format, Access::output);
-    const std::vector<ChannelSet> live = live_before(chain.steps, channels_of(output));
-    for (std::size_t index = 0; index < chain.steps.size(); ++index) {
-      live_ = live[index];
-      std::visit([this](auto& step) { this->add(std::move(step)); }, chain.steps[index]);
+        working_(chain.working),
+        holds_(chain.holds),
+        source_(input_accesses(request)) {
+    const PictureFacts facts = request.input_facts();
+    resize({facts.width, request.field_rows(facts.height)});
+    const Accesses output = output_accesses(request);
+    const std::vector<ChannelSet> live = live_before(chain.steps, channels_of(output), holds_);
+    for (; step_ < chain.steps.size(); ++step_) {
+      live_ = live[step_];
+      std::visit([this](auto& step) { this->add(std::move(step)); }, chain.steps[step_]);
     }
+    live_ = channels_of(output);
+    if (packs_chroma_with_luma(output)) finish_chroma_sources();
     write(output);
   }
 
@@ -151,22 +112,47 @@ class Planner {
  private:
   std::vector<Op>& latest_ops() { return core_ ? after_ : before_; }
 
+  void resize(Size size) { sizes_ = {size, size.halved(working_.x, working_.y)}; }
+
+  void resolve(Op& op) const {
+    for (SourceRef& source : op.sources) {
+      if (source.hold < 0) continue;
+      const Lattice lattice = source.lattice;
+      source = holds_[source.hold].sources[source.channel];
+      source.lattice = lattice;
+    }
+  }
+
   void add(Op op) {
-    if (auto* call = std::get_if<KernelCall>(&op.code)) {
+    if (auto* call = std::get_if<KernelCall>(&op.code))
       call->pictures[0].storage = std::exchange(snapshot_, -1);
-    }
-    int weight = weight_of(op);
+    resolve(op);
+    Demand demand;
+    demand.add(op);
     for (const auto* ops : {&before_, &after_}) {
-      for (const Op& held : *ops) weight += weight_of(held);
+      for (const Op& held : *ops) demand.add(held);
     }
-    if (weight > max_weight) spill(live_, {});
+    if (!keeps_chroma_apart({op}, all_channels)) finish_chroma_sources();
+    if (!demand.fits()) spill(live_, {});
     append(latest_ops(), std::move(op));
+  }
+
+  /// Work on chroma's neighbours gets a pass on chroma's own grid before anything mixes it with luma,
+  /// where it would be done for every pixel.
+  void finish_chroma_sources() {
+    if (working_.any() && std::ranges::any_of(slice(latest_ops(), live_).ops, reads_chroma_sources) &&
+        keeps_chroma_apart(latest_ops(), live_)) {
+      spill(live_, working_);
+    }
   }
 
   void add(SeparableStep step) {
     const ChannelSet varying = live_ & ~refill(latest_ops()).writes;
-    const bool fuses = !core_ && has_shifts(source_, slice(before_, varying).needs, working_) &&
-                       (!working_.any() || keeps_chroma_apart(before_, varying));
+    const Slice before = slice(before_, varying);
+    // A core would repeat a read of sources for each tap or tile that covers it.
+    const bool fuses = !core_ && has_shifts(source_, before.needs, working_) &&
+                       (!working_.any() || keeps_chroma_apart(before_, varying)) &&
+                       std::ranges::all_of(before.ops, [](const Op& op) { return op.sources.empty(); });
     if (!fuses) spill(live_, working_);
     append(after_, refill(before_));
     for (int grid = 0; grid < 2; ++grid) sizes_[grid] = size_after(step.cores[grid], sizes_[grid]);
@@ -174,44 +160,112 @@ class Planner {
   }
 
   void add(HistogramStep step) {
-    if (core_) spill(live_, working_);
-    Sweep sweep = per_pixel_sweep(before_, {}, luma_channel, false);
+    if (core_) spill(live_, keeps_chroma_apart(after_, live_) ? working_ : Shifts());
+    std::vector<Op> ops = before_;
+    if (step.key) resolve(ops.emplace_back(std::move(*step.key)));
+    Sweep sweep = per_pixel_sweep(ops, {}, luma_channel, false);
+    sweep.size = step.tile.value_or(sweep.size);
     sweep.core = std::move(step.histogram);
     sweep.core_label = std::move(step.label);
     plan_.passes.push_back({{std::move(sweep)}});
   }
 
   void add(SnapshotStep step) {
-    finish_core_unless_it_reaches(float_planes(-1, all_channels, {}));
-    const bool scratch = step.picture.storage < 0;
-    const Accesses planes = float_planes(scratch ? next_scratch() : step.picture.storage, all_channels, {});
-    write(planes);
-    if (scratch) snapshot_ = planes[0].storage;
+    finish_core_unless_it_reaches(float_planes(-1, step.channels, step.shifts));
+    Op fill = refill(latest_ops());
+    const int storage = step.storage < 0 ? free_scratch() : step.storage;
+    write(float_planes(storage, step.channels, step.shifts));
+    if (step.storage < 0) snapshot_ = storage;
+    if (step.channels != all_channels) append(before_, std::move(fill));
   }
 
-  /// A pass reads only what the last one stored, so two storages take turns.
-  int next_scratch() {
-    std::swap(scratch_[0], scratch_[1]);
-    if (scratch_[0] < 0) {
-      scratch_[0] = static_cast<int>(plan_.storages.size());
-      plan_.storages.push_back({scratch_[1] < 0 ? "scratch A" : "scratch B"});
+  /// `channel` of the picture so far, if that is just a scale and an offset away from what is stored.
+  [[nodiscard]] std::optional<SourceRef> readable(int channel) const {
+    const Slice work = slice(before_, 1U << channel);
+    const Matrix unchanged;
+    const Matrix* matrix = work.ops.empty() ? &unchanged : std::get_if<Matrix>(&work.ops[0].code);
+    if (core_ || work.ops.size() > 1 || matrix == nullptr || (work.needs & ~(1U << channel)) != 0)
+      return std::nullopt;
+    const Matrix::Row& row = matrix->rows[channel];
+    SourceRef source{-1, channel, {}, {}, 0, static_cast<float>(row[4])};
+    if (work.needs == 0) return source;
+    const Layout& layout = (source.access = source_[channel]).layout;
+    source.scale = static_cast<float>(row[channel] / (layout.maximum << layout.shift));
+    const bool fit = !layout.strided && has_shifts(source_, work.needs, working_) && !would_be_overwritten();
+    return fit ? std::optional(source) : std::nullopt;
+  }
+
+  void add(HoldStep step) {
+    Hold& hold = holds_[step.number];
+    for (int channel = 0; channel < 4; ++channel) {
+      if (contains(hold.wanted, channel) && !readable(channel)) spill(live_, working_);
     }
-    return scratch_[0];
+    for (int channel = 0; channel < 4; ++channel) {
+      if (contains(hold.wanted, channel)) hold.sources[channel] = readable(channel).value();
+    }
+  }
+
+  void add(BlankStep step) {
+    start_from({});
+    resize(step.size);
+  }
+
+  void add(const ReframeStep& step) {
+    const auto& [part, orientation] = step.reframing;
+    // Subsampled chroma can be cut and turned only between its samples.
+    const auto falls_between = [&](Shifts s) {
+      return (!orientation.transpose || s.x == s.y) &&
+             (part.x | (orientation.flip_x ? part.size.width : 0)) % (1 + s.x) == 0 &&
+             (part.y | (orientation.flip_y ? part.size.height : 0)) % (1 + s.y) == 0;
+    };
+    const bool placeless =
+        std::ranges::all_of(before_, [](const Op& op) { return std::holds_alternative<Matrix>(op.code); });
+    const bool smooth = source_[1].layout.smooth_x || source_[1].layout.smooth_y;
+    if (core_ || !placeless || smooth || would_be_overwritten() || !falls_between(shifts_of(source_))) {
+      spill(live_, falls_between(working_) && !smooth ? working_ : Shifts());
+    }
+    for (Access& access : source_) {
+      Layout& layout = access.layout;
+      access.reframings.push_back({{part.x >> layout.shift_x, part.y >> layout.shift_y,
+                                    part.size.halved(layout.shift_x, layout.shift_y)},
+                                   orientation});
+      layout.strided |= access.used() && (orientation.flip_x || orientation.transpose);
+    }
+    resize(orientation.transpose ? Size{part.size.height, part.size.width} : part.size);
+  }
+
+  /// Whether the picture so far comes from memory that the last pass writes.
+  [[nodiscard]] bool would_be_overwritten() const {
+    return plan_.request.in_place && std::ranges::any_of(source_, [](const Access& a) {
+             return a.used() && a.storage == Access::input;
+           });
+  }
+
+  /// A scratch storage that nothing held back, and no later step, reads.
+  int free_scratch() {
+    std::set<int> busy;
+    for (const Access& access : source_) busy.insert(access.storage);
+    const auto note = [&](const auto& sources) {
+      for (const SourceRef& source : sources) busy.insert(source.access.storage);
+    };
+    for (const auto* ops : {&before_, &after_}) {
+      for (const Op& op : *ops) note(op.sources);
+    }
+    for (const Hold& hold : holds_) {
+      if (hold.last_step >= step_) note(hold.sources);
+    }
+    for (const int storage : scratch_) {
+      if (!busy.contains(storage)) return storage;
+    }
+    plan_.storages.push_back({fmt::format("scratch {:c}", 'A' + scratch_.size())});
+    return scratch_.emplace_back(static_cast<int>(plan_.storages.size()) - 1);
   }
 
   /// Lays `channels` out in `storage` and grows it to fit; with -1, gives the layout alone.
   Accesses float_planes(int storage, ChannelSet channels, Shifts shifts) {
     Accesses planes;
-    std::size_t end = 0;
-    for (int channel = 0; channel < 4; ++channel) {
-      if (!contains(channels, channel)) continue;
-      const bool small = shifts.any() && contains(chroma_channels, channel);
-      const Size size = sizes_[small ? 1 : 0];
-      const Layout layout{4, channel, 0, 4, 1, 0, small ? shifts.x : 0, small ? shifts.y : 0};
-      planes[channel] = {layout, storage, end, float_pitch(size.width), size};
-      end += sizeof(float) * planes[channel].pitch * size.height;
-    }
-    if (storage >= 0) plan_.storages[storage].bytes = std::max(plan_.storages[storage].bytes, end);
+    const std::size_t bytes = lay_out_floats(planes, storage, channels, shifts, sizes_);
+    if (storage >= 0) plan_.storages[storage].bytes = std::max(plan_.storages[storage].bytes, bytes);
     return planes;
   }
 
@@ -219,7 +273,7 @@ class Planner {
   void spill(ChannelSet wanted, Shifts shifts) {
     finish_core_unless_it_reaches(float_planes(-1, wanted & ~refill(latest_ops()).writes, shifts));
     Op fill = refill(latest_ops());
-    write(float_planes(next_scratch(), wanted & ~fill.writes, shifts));
+    write(float_planes(free_scratch(), wanted & ~fill.writes, shifts));
     append(before_, std::move(fill));
   }
 
@@ -227,63 +281,56 @@ class Planner {
   void finish_core_unless_it_reaches(const Accesses& target) {
     if (!core_) return;
     const ChannelSet wanted = channels_of(target);
-    const auto uses = [](const Accesses& accesses, int storage) {
-      return std::ranges::any_of(accesses, [&](const Access& a) { return a.used() && a.storage == storage; });
-    };
-    const bool overwrites_neighbours =
-        plan_.request.in_place && uses(source_, Access::input) && target[0].storage == Access::output;
-    if (!overwrites_neighbours && has_shifts(target, wanted, working_) &&
+    if (!(would_be_overwritten() && target[0].storage == Access::output) &&
+        has_shifts(target, wanted, working_) &&
         (!working_.any() || (keeps_chroma_apart(after_, wanted) && !packs_chroma_with_luma(target)))) {
       return;
     }
+    const int storage = free_scratch();
     std::vector<Op> rest = std::exchange(after_, {});
-    emit_core(float_planes(next_scratch(), slice(rest, wanted).needs, working_));
+    emit_core(float_planes(storage, slice(rest, wanted).needs, working_));
     before_ = std::move(rest);
   }
 
   void write(const Accesses& target) {
     finish_core_unless_it_reaches(target);
-    if (core_) {
-      emit_core(target);
-    } else {
-      emit_per_pixel(target);
-    }
+    if (core_) return emit_core(target);
+    const ChannelSet wanted = channels_of(target);
+    const Shifts shifts = shifts_of(target);
+    const Slice work = slice(before_, wanted);
+    const bool apart = shifts.any() && !packs_chroma_with_luma(target) &&
+                       keeps_chroma_apart(before_, wanted) && has_shifts(source_, work.needs, shifts) &&
+                       (shifts == working_ || std::ranges::none_of(work.ops, reads_chroma_sources));
+    emit(target, apart, [&](ChannelSet channels, bool on_chroma_grid) {
+      return per_pixel_sweep(before_, target, channels, on_chroma_grid);
+    });
   }
 
   [[nodiscard]] Sweep per_pixel_sweep(const std::vector<Op>& ops, const Accesses& target, ChannelSet wanted,
                                       bool on_chroma_grid) const {
+    const Shifts shifts = on_chroma_grid ? shifts_of(target) : Shifts();
     Slice work = slice(ops, wanted);
     Sweep sweep;
-    const Layout& chroma = target[contains(wanted, 1) ? 1 : 2].layout;
-    sweep.size = on_chroma_grid ? sizes_[0].halved(chroma.shift_x, chroma.shift_y) : sizes_[0];
+    sweep.size = sizes_[0].halved(shifts.x, shifts.y);
+    sweep.lattice = lattice_of(plan_.request, shifts);
     sweep.loads = select(source_, work.needs, on_chroma_grid);
-    sweep.before = std::move(work.ops);
+    sweep.before = on_grid(std::move(work.ops), on_chroma_grid);
     sweep.stores = select(target, wanted, on_chroma_grid);
     return sweep;
-  }
-
-  void emit_per_pixel(const Accesses& target) {
-    const ChannelSet wanted = channels_of(target);
-    const Layout& chroma = target[contains(wanted, 1) ? 1 : 2].layout;
-    const Shifts shifts{chroma.shift_x, chroma.shift_y};
-    const bool apart = shifts.any() && !packs_chroma_with_luma(target) &&
-                       keeps_chroma_apart(before_, wanted) &&
-                       has_shifts(source_, slice(before_, wanted).needs, shifts);
-    emit(target, apart, [&](ChannelSet channels, bool on_chroma_grid) {
-      return per_pixel_sweep(before_, target, channels, on_chroma_grid);
-    });
   }
 
   void emit_core(const Accesses& target) {
     emit(target, working_.any(), [&](ChannelSet channels, bool on_chroma_grid) {
       Slice after = slice(after_, channels);
       if (after.needs == 0) return per_pixel_sweep(after_, target, channels, on_chroma_grid);
-      Slice before = slice(before_, after.needs);
-      const int grid = on_chroma_grid ? 1 : 0;
-      return Sweep{sizes_[grid],          select(source_, before.needs, on_chroma_grid),
-                   std::move(before.ops), core_->cores[grid],
-                   core_->label,          after.needs,
-                   std::move(after.ops),  select(target, channels, on_chroma_grid)};
+      Sweep sweep = per_pixel_sweep(before_, target, after.needs, on_chroma_grid);
+      sweep.size = sizes_[on_chroma_grid ? 1 : 0];
+      sweep.core = core_->cores[on_chroma_grid ? 1 : 0];
+      sweep.core_label = core_->label;
+      sweep.core_channels = after.needs;
+      sweep.after = on_grid(std::move(after.ops), on_chroma_grid);
+      sweep.stores = select(target, channels, on_chroma_grid);
+      return sweep;
     });
   }
 
@@ -294,7 +341,12 @@ class Planner {
     if (others != 0) pass.sweeps.push_back(sweep(others, false));
     if (chroma != 0) pass.sweeps.push_back(sweep(chroma, true));
     if (!pass.sweeps.empty()) plan_.passes.push_back(std::move(pass));
-    source_ = target;
+    start_from(target);
+  }
+
+  void start_from(const Accesses& source) {
+    source_ = source;
+    smooth_towards(*plan_.request.output.format, source_);
     before_.clear();
     core_.reset();
     after_.clear();
@@ -302,8 +354,10 @@ class Planner {
 
   Plan plan_;
   Shifts working_;
+  std::vector<Hold> holds_;
+  std::vector<int> scratch_;
+  std::size_t step_ = 0;
   ChannelSet live_ = 0;
-  std::array<int, 2> scratch_{-1, -1};
   int snapshot_ = -1;
 
   // What is held back: the picture so far is after_(core_(before_(source_))), at sizes_.
@@ -314,14 +368,13 @@ class Planner {
   std::array<Size, 2> sizes_;
 };
 
-void check(const PlanRequest& request) {
+void check(std::span<const FilterSpec> filters, const PlanRequest& request) {
   check_image_type(request.input);
   check_image_type(request.output);
-  Size upright{request.input.width, request.input.height};
-  if (request.orientation.transpose) std::swap(upright.width, upright.height);
-  if (upright.width != request.output.width || upright.height != request.output.height) {
+  const PictureFacts facts = facts_after(filters, request.input_facts());
+  if (facts.width != request.output.width || facts.height != request.output.height) {
     throw Error(fmt::format("the output is {}x{}, but the filters give {}x{}", request.output.width,
-                            request.output.height, upright.width, upright.height));
+                            request.output.height, facts.width, facts.height));
   }
   if (request.in_place && request.input != request.output) {
     throw Error("filtering in place needs the same image type for input and output");
@@ -331,8 +384,8 @@ void check(const PlanRequest& request) {
 }  // namespace
 
 Plan make_plan(std::span<const FilterSpec> filters, const PlanRequest& request) {
-  check(request);
-  return Planner(request, ChainBuilder::lower(filters, request)).take();
+  check(filters, request);
+  return Planner(request, lower_chain(filters, request)).take();
 }
 
 }  // namespace framefuse

@@ -45,12 +45,39 @@ struct Picture {
   int pitch = 0;  ///< In floats.
 };
 
+/// Where a grid's samples lie in the picture, whose first pixel has its centre at (0.5, 0.5).
+struct Lattice {
+  float origin_x = 0.5F;
+  float origin_y = 0.5F;
+  float spacing_x = 1;
+  float spacing_y = 1;
+};
+
+/// One channel of a picture that an operation reads where it likes. A value is sample * scale + offset.
+struct Source {
+  /// The part that the GPU's code takes as arguments; the rest is compiled in.
+  struct Samples {
+    View view;
+    float scale = 1;
+    float offset = 0;
+    Lattice lattice;
+  };
+
+  const Samples* samples = nullptr;
+  int bytes = 0;  ///< 0 where every value is the offset.
+  int step = 0;
+  int shift_x = 0;  ///< 1 where a sample covers two columns of the sweep.
+  int shift_y = 0;
+  bool aligned = false;
+};
+
 struct FrameInfo {
-  int width = 0;  ///< Of the whole upright picture, also while one field is filtered.
+  int width = 0;  ///< For a user's kernel: of the whole upright picture, also while one field is filtered.
   int height = 0;
   int row_step = 1;  ///< Row y of a sweep is row y * row_step + first_row of the picture.
   int first_row = 0;
   int number = 0;
+  int first_field = -1;  ///< 0 for top, 1 for bottom, -1 where the frame is progressive.
   float time = 0;
   float chroma_phase_x = 0;  ///< A chroma sample's distance from the first luma sample that it covers.
   float chroma_phase_y = 0;
@@ -61,6 +88,7 @@ struct Arguments {
   const float* values = nullptr;
   const float* table = nullptr;
   const Picture* pictures = nullptr;
+  const Source* sources = nullptr;
 };
 
 /// Columns x to x + count of row y on the CPU. The arrays are padded to whole vectors.
@@ -70,6 +98,7 @@ struct Strip {
   int y = 0;
   int count = 0;
   const FrameInfo* frame = nullptr;
+  Lattice lattice;
 };
 
 using StripFunction = void (*)(const Strip& strip, const Arguments& arguments);
@@ -81,8 +110,9 @@ struct OpList {};
 inline constexpr int max_convolution_radius = 16;
 
 /// What the operations of one pass may take together; the planner splits longer runs.
-inline constexpr int max_pass_values = 576;
-inline constexpr int max_pass_tables = 32;
-inline constexpr int max_pass_pictures = 16;
+inline constexpr int max_pass_values = 288;
+inline constexpr int max_pass_tables = 16;
+inline constexpr int max_pass_pictures = 12;
+inline constexpr int max_pass_sources = 24;
 
 }  // namespace framefuse

@@ -4,18 +4,50 @@
 #include "kernels/portable/arguments.hpp"
 
 #ifndef __CUDACC_RTC__
+#include <bit>
 #include <cmath>
 #endif
+
+#ifdef __CUDACC_RTC__
+#define FRAMEFUSE_UNROLL _Pragma("unroll")
+#else
+#define FRAMEFUSE_UNROLL
+#endif
+
+/// Follows the parameters of a lambda that takes or gives lanes.
+#define FRAMEFUSE_LAMBDA
 
 namespace framefuse::scalar {
 
 using Lane = float;
-using Channels = Lane[4];
+
+/// The sample that an operation is working on.
+struct Site {
+  int column;  ///< On the sweep's grid.
+  int row;
+  Lane x;  ///< Its centre in the picture.
+  float y;
+  const FrameInfo* frame;
+};
 
 inline Lane mul_add(Lane a, Lane b, Lane c) { return fmaf(a, b, c); }
 /// These give `bound` where `value` is NaN.
 inline Lane at_most(Lane value, Lane bound) { return fminf(value, bound); }
 inline Lane at_least(Lane value, Lane bound) { return fmaxf(value, bound); }
+inline Lane magnitude(Lane value) { return fabsf(value); }
+inline Lane round_down(Lane value) { return floorf(value); }
+inline Lane root(Lane value) { return sqrtf(value); }
+inline Lane if_less(Lane a, Lane b, Lane then, Lane otherwise) { return a < b ? then : otherwise; }
+/// Whether it is so in any lane: for skipping work.
+inline bool any_less(Lane a, Lane b) { return a < b; }
+/// 2 to the power of minus `value`, which is not negative; good to five digits.
+inline Lane falloff(Lane value) {
+#ifdef __CUDACC_RTC__
+  return __expf(value * -0.69314718F);
+#else
+  return exp2f(-value);
+#endif
+}
 /// For a positive base.
 inline Lane power(Lane base, float exponent) { return exp2f(log2f(base) * exponent); }
 
@@ -30,5 +62,48 @@ inline int nearest_step(Lane value, float last) {
 }
 
 inline Lane look_up(const float* table, Lane value, float last) { return table[nearest_step(value, last)]; }
+
+/// `index` is whole and in range.
+inline Lane entry(const float* table, Lane index) { return table[static_cast<int>(index)]; }
+
+/// The first three of the four floats that each entry has.
+inline void colour_entry(const float* table, Lane index, Lane (&colour)[3]) {
+  struct alignas(16) Entry {
+    float parts[4];
+  };
+  const Entry found = reinterpret_cast<const Entry*>(table)[static_cast<int>(index)];
+  for (int channel = 0; channel < 3; ++channel) colour[channel] = found.parts[channel];
+}
+
+/// The value at a whole column and row of `source`, with its edges repeated.
+inline Lane gather(const Source& source, int column, int row) {
+  const Source::Samples& samples = *source.samples;
+  if (source.bytes == 0) return samples.offset;
+  const auto clamped = [](int index, int size) { return index < 0 ? 0 : index < size ? index : size - 1; };
+  const auto* bytes = reinterpret_cast<const unsigned char*>(
+                          samples.view.data + clamped(row, samples.view.height) * samples.view.row_stride) +
+                      clamped(column, samples.view.width) * source.step;
+  if (source.aligned) return fmaf(*reinterpret_cast<const float*>(bytes), samples.scale, samples.offset);
+  unsigned bits = 0;
+  for (int i = 0; i < source.bytes; ++i) bits |= static_cast<unsigned>(bytes[i]) << 8 * i;
+#ifdef __CUDACC_RTC__
+  const float sample =
+      source.bytes == 4 ? __uint_as_float(bits) : __uint_as_float(bits | 0x4B000000) - 8388608.0F;
+#else
+  const float sample = source.bytes == 4 ? std::bit_cast<float>(bits) : static_cast<float>(bits);
+#endif
+  return fmaf(sample, samples.scale, samples.offset);
+}
+
+/// The four values from a whole column and row to the next, row by row.
+inline void gather_square(const Source& source, Lane column, Lane row, Lane (&values)[4]) {
+  for (int i = 0; i < 4; ++i)
+    values[i] = gather(source, static_cast<int>(column) + i % 2, static_cast<int>(row) + i / 2);
+}
+
+/// The value `dx` and `dy` of the source's samples away from `site`.
+inline Lane read(const Source& source, const Site& site, int dx = 0, int dy = 0) {
+  return gather(source, (site.column >> source.shift_x) + dx, (site.row >> source.shift_y) + dy);
+}
 
 }  // namespace framefuse::scalar

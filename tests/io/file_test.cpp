@@ -15,7 +15,6 @@
 #include "io/codecs.hpp"
 #include "io/file_sink.hpp"
 #include "io/file_source.hpp"
-#include "io/still.hpp"
 
 namespace framefuse::io {
 namespace {
@@ -268,13 +267,6 @@ TEST_F(Files, AFileThatAppearsDuringTheJobIsNotReplaced) {
   std::ofstream(path("out.y4m")) << "another's";
   EXPECT_THROW(sink.finish(), Error);
   EXPECT_EQ(contents(path("out.y4m")), "another's");
-}
-
-TEST_F(Files, AStillOutlivesItsSource) {
-  std::ofstream(path("two.ppm"), std::ios::binary) << "P6 2 1 255\nabcdef";
-  const Still still = read_still(path("two.ppm"), memory);
-  EXPECT_EQ(still.frame.image.value().type.format->name, "rgb24");
-  EXPECT_EQ(row_of(still.frame.image.value(), 0, 0), "abcdef");
 }
 
 TEST(Codecs, NamesThoseThatOpen) {

@@ -245,7 +245,9 @@ TEST_P(Kernels, TakeParametersAndImagesAndKeepTheirNamesApart) {
                             "-1).r, 1.0 / c.logo.width};\n}");
   };
   std::vector<FilterSpec> filters = filters_of({file("a.cu", "0.5") + " gain=0.5", file("b.cu", "0.25")});
-  const auto logo = std::make_shared<StillImage>(StillImage{2, 1, {0.1F, 0.9F, 0.2F, 0.4F, 0, 0, 1, 1}});
+  const auto logo = footage_of({TestImage(type_of(2, 1, "rgbf32")).fill([](int c, int x, int) {
+    return std::array{0.1, 0.9, 0.2, 0.4, 0.0, 0.0}[2 * c + x];
+  })});
   for (FilterSpec& filter : filters) filter.images["logo"] = logo;
   const TestImage wanted = TestImage(input_.type()).fill([&](int c, int x, int y) {
     return 65535 * std::array{at(0, x, y) / 16, 0.3, x == 0 ? 0.1 : 0.9, 0.5}[c];

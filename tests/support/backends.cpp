@@ -8,6 +8,7 @@
 #include "config/job_settings.hpp"
 #include "framefuse/error.hpp"
 #include "kernels/cpu/routines.hpp"
+#include "kernels/footage.hpp"
 #ifdef FRAMEFUSE_WITH_CUDA
 #include "kernels/cuda/runtime.hpp"
 #endif
@@ -26,7 +27,16 @@ void for_each_instruction_set(const std::function<void(const Routines&)>& use) {
 
 }  // namespace
 
-std::vector<FilterSpec> filters_of(const Flags& flags) { return load_settings({.filters = flags}).filters; }
+std::vector<FilterSpec> filters_of(const Flags& flags) {
+  std::vector<FilterSpec> filters = load_settings({.filters = flags}).filters;
+  for (FilterSpec& filter : filters) {
+    for (const Parameter& key : filter.parameters) {
+      if (key.kind != Parameter::Kind::image || filter.text(key.name).empty()) continue;
+      filter.images[key.name] = footage_of({TestImage(type_of(45, 23, "rgba")).fill_noise(9)});
+    }
+  }
+  return filters;
+}
 
 std::vector<std::string> backend_names() {
   std::vector<std::string> names{"cuda"};
@@ -53,6 +63,31 @@ std::shared_ptr<Backend> backend_named(const std::string& name) {
     if (name == routines.name && !backends.contains(name)) backends[name] = make_cpu_backend(3);
   });
   return backends.at(name);
+}
+
+std::shared_ptr<Footage> footage_of(std::vector<TestImage> images) {
+  class Slides : public Footage {
+   public:
+    explicit Slides(std::vector<TestImage> slides) : slides_(std::move(slides)) {}
+    [[nodiscard]] ImageType type() const override { return slides_.front().type(); }
+    [[nodiscard]] Orientation orientation() const override { return {}; }
+    [[nodiscard]] bool is_still() const override { return slides_.size() == 1; }
+    Shot at(double time) override {
+      const auto index = std::min<std::int64_t>(static_cast<std::int64_t>(time), std::ssize(slides_) - 1);
+      return {slides_[index].view(), std::as_bytes(std::span(slides_[index].bytes[0])), index};
+    }
+
+   private:
+    std::vector<TestImage> slides_;
+  };
+  if (images.front().type().format->plane_count() != 1)
+    throw std::invalid_argument("footage must be one plane");
+  return std::make_shared<Slides>(std::move(images));
+}
+
+ImageType type_after(const std::vector<FilterSpec>& filters, const ImageType& input) {
+  const PictureFacts facts = facts_after(filters, {input.width, input.height});
+  return {facts.width, facts.height, input.format, input.colour};
 }
 
 PlacedImage::PlacedImage(const std::string& backend, const TestImage& image) : host_(image) {

@@ -11,6 +11,7 @@ namespace framefuse::test {
 
 /// Filters as `-f` takes them.
 using Flags = std::vector<std::string>;
+/// Any picture that they name is a small one of noise.
 std::vector<FilterSpec> filters_of(const Flags& flags);
 
 /// "cuda", then each instruction set that this processor runs, the best first.
@@ -23,6 +24,12 @@ std::shared_ptr<Backend> backend_named(const std::string& name);
 
 #define FRAMEFUSE_SKIP_WITHOUT(name) \
   if (!::framefuse::test::backend_named(name)) GTEST_SKIP() << "there is no usable GPU"
+
+/// Footage that shows `images` for a second each.
+std::shared_ptr<Footage> footage_of(std::vector<TestImage> images);
+
+/// `input` with the size that `filters` give it.
+ImageType type_after(const std::vector<FilterSpec>& filters, const ImageType& input);
 
 /// A TestImage, guards and all, where a back end can reach it.
 class PlacedImage {
@@ -62,7 +69,8 @@ class OnBackend : public testing::TestWithParam<std::string> {
   /// One frame, into `output` or else the same type.
   static TestImage filtered(const Flags& flags, const TestImage& input,
                             std::optional<ImageType> output = {}) {
-    return Runner(GetParam(), filters_of(flags), {input.type(), output.value_or(input.type())})(input);
+    return Runner(GetParam(), filters_of(flags),
+                  {input.type(), output.value_or(type_after(filters_of(flags), input.type()))})(input);
   }
 };
 

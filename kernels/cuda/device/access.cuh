@@ -118,7 +118,15 @@ constexpr int leader_of(const Layouts& layouts, int channel) {
 template <class S, int Channel, int Count, bool Whole>
 __forceinline__ void read_run(const SweepArguments& sweep, int x, int y, float* out) {
   constexpr Layout layout = S::loads().of[Channel];
-  if constexpr (Whole) {
+  if constexpr (Whole && Count == 1) {
+    const View& view = sweep.loads[Channel];
+    const char* sample = address(view, layout, x, clamp_index(y, view.height));
+    out[0] = decode(layout,
+                    layout.bytes == 4   ? *reinterpret_cast<const unsigned*>(sample)
+                    : layout.bytes == 2 ? *reinterpret_cast<const unsigned short*>(sample)
+                                        : *sample,
+                    0);
+  } else if constexpr (Whole) {
     constexpr int leader = leader_of(S::loads(), Channel);
     constexpr int leader_offset = S::loads().of[leader].offset;
     const View& view = sweep.loads[leader];

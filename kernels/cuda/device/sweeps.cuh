@@ -24,6 +24,13 @@ __forceinline__ void transform(Patch<Columns, Rows>& patch, const Ops& ops) {
   }
 }
 
+template <class S, class Pass>
+__forceinline__ scalar::Site site_at(const Pass& pass, int x, int y) {
+  const Lattice& lattice = pass.sweeps[S::index].lattice;
+  return {x, y, x * lattice.spacing_x + lattice.origin_x, y * lattice.spacing_y + lattice.origin_y,
+          &pass.frame};
+}
+
 /// Loads a patch of a grid of `width` by `height`, and runs the operations before the core. Pixels
 /// outside the grid stand for its edge.
 template <class S, int Columns, int Rows, class Pass>
@@ -32,7 +39,10 @@ __forceinline__ Patch<Columns, Rows> fetch(const Pass& pass, int x, int y, int w
   Patch<Columns, Rows> patch = {};
   load<S>(sweep, pass.frame, x, y, width, patch);
   transform(patch, [&](float(&p)[4], int i, int row) {
-    S::before(pass, p, clamp_index(x + i, width), clamp_index(y + row, height));
+    // Where nothing outside is stored or summed, leaving the clamps out lets neighbours share their reads.
+    S::before(pass, p,
+              S::clamps_sites ? site_at<S>(pass, clamp_index(x + i, width), clamp_index(y + row, height))
+                              : site_at<S>(pass, x + i, y + row));
   });
   return patch;
 }
@@ -42,7 +52,7 @@ template <class S, int Columns, int Rows, class Pass>
 __forceinline__ void finish(const Pass& pass, int x, int y, Patch<Columns, Rows>& patch) {
   const SweepArguments& sweep = pass.sweeps[S::index];
   transform(patch,
-            [&](float(&p)[4], int i, int row) { S::after(pass, p, min(x + i, sweep.width - 1), y + row); });
+            [&](float(&p)[4], int i, int row) { S::after(pass, p, site_at<S>(pass, x + i, y + row)); });
   store<S>(sweep, x, y, patch);
 }
 
@@ -219,7 +229,11 @@ struct BlockTeam {
 template <class S, bool InShared, class Pass>
 __forceinline__ void histogram(const Pass& pass, int row_block) {
   const SweepArguments& sweep = pass.sweeps[S::index];
-  unsigned* counts = InShared ? reinterpret_cast<unsigned*>(shared_memory) : sweep.counts;
+  const int tile_start = blockIdx.z * (sweep.bins + 1);
+  const int left = blockIdx.z % sweep.tiles_across * sweep.width;
+  const int top = blockIdx.z / sweep.tiles_across * sweep.height;
+  unsigned* totals = sweep.counts + tile_start;
+  unsigned* counts = InShared ? reinterpret_cast<unsigned*>(shared_memory) : totals;
   const auto for_each_bin = [&](const auto& function) {
     for (int bin = threadIdx.x; bin < sweep.bins; bin += block_threads) function(bin);
   };
@@ -231,7 +245,8 @@ __forceinline__ void histogram(const Pass& pass, int row_block) {
   for (;; row_block += sweep.block_rows) {
     const int2 corner = patch_corner<S>(row_block);
     if (corner.x >= sweep.width || corner.y >= sweep.height) break;
-    const auto patch = fetch<S, S::columns, S::rows>(pass, corner.x, corner.y, sweep.width, sweep.height);
+    const auto patch = fetch<S, S::columns, S::rows>(pass, left + corner.x, top + corner.y,
+                                                     left + sweep.width, top + sweep.height);
     const auto count_all = [&](bool whole) {
 #pragma unroll
       for (int i = 0; i < S::columns * S::rows; ++i) {
@@ -250,24 +265,23 @@ __forceinline__ void histogram(const Pass& pass, int row_block) {
   if constexpr (InShared) {
     __syncthreads();
     for_each_bin([&](int bin) {
-      if (counts[bin] != 0) atomicAdd(sweep.counts + bin, counts[bin]);
+      if (counts[bin] != 0) atomicAdd(totals + bin, counts[bin]);
     });
   }
   __threadfence();
   __syncthreads();
   // The entry after the bins counts finished blocks, and wraps to zero with the last.
   const unsigned others = sweep.block_columns * sweep.block_rows - 1;
-  if (__syncthreads_or(threadIdx.x == 0 && atomicInc(sweep.counts + sweep.bins, others) == others) == 0)
-    return;
+  if (__syncthreads_or(threadIdx.x == 0 && atomicInc(totals + sweep.bins, others) == others) == 0) return;
   __threadfence();
   if constexpr (InShared) {
-    for_each_bin([&](int bin) { counts[bin] = __ldcg(sweep.counts + bin); });
+    for_each_bin([&](int bin) { counts[bin] = __ldcg(totals + bin); });
     __syncthreads();
   }
   BlockTeam team;
-  S::reduce(pass, team, counts);
+  S::reduce(pass, team, counts, sweep.table + tile_start);
   __syncthreads();
-  for_each_bin([&](int bin) { sweep.counts[bin] = 0; });
+  for_each_bin([&](int bin) { totals[bin] = 0; });
 }
 
 }  // namespace framefuse::device

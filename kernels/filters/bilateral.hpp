@@ -1,0 +1,54 @@
+namespace bilateral {
+
+struct Smooth : common::FromSources {
+  static constexpr const char* name = "bilateral::Smooth";
+  enum { radius_x, radius_y, across, down, likeness };
+
+  static void apply(Lane* p, const Site& site, const Arguments& a) {
+    const float* v = a.values;
+    const auto columns = static_cast<int>(v[radius_x]);
+    const auto rows = static_cast<int>(v[radius_y]);
+    const Lane centre = read(a.sources[0], site);
+    Lane sum = 0.0F;
+    Lane weights = 0.0F;
+    for (int dy = -rows; dy <= rows; ++dy) {
+      const float row_distance = static_cast<float>(dy * dy) * v[down];
+      auto column = static_cast<float>(-columns);
+      for (int dx = -columns; dx <= columns; ++dx, ++column) {
+        const Lane change = read(a.sources[0], site, dx, dy) - centre;
+        const Lane weight =
+            falloff(mul_add(change * v[likeness], change, column * column * v[across] + row_distance));
+        sum = mul_add(change, weight, sum);
+        weights = weights + weight;
+      }
+    }
+    p[0] = centre + sum / weights;
+  }
+};
+
+using Ops = OpList<Smooth>;
+
+#ifdef FRAMEFUSE_DESCRIBE
+inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
+  const auto steepness = [](double sigma) { return std::numbers::log2e / (2 * sigma * sigma); };
+  common::filter_planes<Smooth>(chain, [&](int channel) -> std::vector<double> {
+    const Lattice lattice = chain.grid(channel, chain.before()).lattice;
+    const double across = filter.number("sigma") / lattice.spacing_x;
+    const double down = filter.number("sigma") / lattice.spacing_y;
+    return {std::ceil(2 * across), std::ceil(2 * down), steepness(across), steepness(down),
+            steepness(filter.number("range"))};
+  });
+}
+
+inline FilterType describe() {
+  return {"bilateral",
+          "Smooths each colour plane and keeps its edges.",
+          {Parameter::number("sigma", 1.5, 0.3, 8,
+                             "The blur's standard deviation, in pixels; it reaches twice as far."),
+           Parameter::number("range", 0.1, 0.001, 1,
+                             "That of the differences that count as alike, where 1 is black to white.")},
+          lower};
+}
+#endif
+
+}  // namespace bilateral

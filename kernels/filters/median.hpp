@@ -1,0 +1,79 @@
+namespace median {
+
+inline void order(Lane& low, Lane& high) {
+  const Lane smaller = at_most(low, high);
+  high = at_least(low, high);
+  low = smaller;
+}
+
+inline Lane middle_of(Lane a, Lane b, Lane c) { return at_least(at_most(a, b), at_most(at_least(a, b), c)); }
+
+/// With each row of three in order, the median is the middle of three of the nine.
+struct Of9 : common::FromSources {
+  static constexpr const char* name = "median::Of9";
+  static constexpr int rows = 4;
+
+  static void apply(Lane* p, const Site& site, const Arguments& a) {
+    Lane v[3][3];
+    FRAMEFUSE_UNROLL
+    for (int row = 0; row < 3; ++row) {
+      FRAMEFUSE_UNROLL
+      for (int i = 0; i < 3; ++i) v[row][i] = read(a.sources[0], site, i - 1, row - 1);
+      order(v[row][0], v[row][1]);
+      order(v[row][1], v[row][2]);
+      order(v[row][0], v[row][1]);
+    }
+    p[0] = middle_of(at_least(at_least(v[0][0], v[1][0]), v[2][0]), middle_of(v[0][1], v[1][1], v[2][1]),
+                     at_most(at_most(v[0][2], v[1][2]), v[2][2]));
+  }
+};
+
+/// Of more than half the values, neither the least nor the greatest is the median. So each round drops
+/// those two and takes in one more.
+template <int Radius>
+struct OfSquare : common::FromSources {
+  static constexpr const char* name = Radius == 2 ? "median::OfSquare<2>" : "median::OfSquare<3>";
+  static constexpr int side = 2 * Radius + 1;
+  static constexpr int kept = side * side / 2 + 2;
+
+  static void apply(Lane* p, const Site& site, const Arguments& a) {
+    const auto value = [&](int index) FRAMEFUSE_LAMBDA {
+      return read(a.sources[0], site, index % side - Radius, index / side - Radius);
+    };
+    Lane v[kept];
+    FRAMEFUSE_UNROLL
+    for (int i = 0; i < kept; ++i) v[i] = value(i);
+    FRAMEFUSE_UNROLL
+    for (int first = 0; first < kept - 3; ++first) {
+      const int half = (kept - first + 1) / 2;
+      FRAMEFUSE_UNROLL
+      for (int i = 0; i < (kept - first) / 2; ++i) order(v[first + i], v[kept - 1 - i]);
+      FRAMEFUSE_UNROLL
+      for (int i = 1; i < half; ++i) order(v[first], v[first + i]);
+      FRAMEFUSE_UNROLL
+      for (int i = 1; i < half; ++i) order(v[kept - 1 - i], v[kept - 1]);
+      v[kept - 1] = value(kept + first);
+    }
+    p[0] = middle_of(v[kept - 3], v[kept - 2], v[kept - 1]);
+  }
+};
+
+using Ops = OpList<Of9, OfSquare<2>, OfSquare<3>>;
+
+#ifdef FRAMEFUSE_DESCRIBE
+inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
+  const auto none = [](int) { return std::vector<double>(); };
+  if (filter.integer("radius") == 1) common::filter_planes<Of9>(chain, none);
+  if (filter.integer("radius") == 2) common::filter_planes<OfSquare<2>>(chain, none);
+  if (filter.integer("radius") == 3) common::filter_planes<OfSquare<3>>(chain, none);
+}
+
+inline FilterType describe() {
+  return {"median",
+          "The median of a square in each colour plane, against specks.",
+          {Parameter::integer("radius", 1, 1, 3, "Samples from the centre to a side.")},
+          lower};
+}
+#endif
+
+}  // namespace median

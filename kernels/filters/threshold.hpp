@@ -1,0 +1,32 @@
+namespace threshold {
+
+struct Step : common::OfChannel {
+  static constexpr const char* name = "threshold::Step";
+  enum { level, softness };
+
+  static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {
+    const float width = a.values[softness];
+    p[0] = width == 0 ? if_less(a.values[level], p[0], 1.0F, 0.0F)
+                      : common::smooth_step(mul_add(p[0] - a.values[level], 1 / width, 0.5F));
+  }
+};
+
+using Ops = OpList<Step>;
+
+#ifdef FRAMEFUSE_DESCRIBE
+inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
+  common::remove_colour(chain);
+  // The margin keeps a luma of exactly the level black, however it was rounded.
+  chain.apply<Step>({filter.number("level") + 1e-6, filter.number("softness")});
+}
+
+inline FilterType describe() {
+  return {"threshold",
+          "Makes each pixel white where its luma is above a level, and otherwise black.",
+          {Parameter::number("level", 0.5, 0, 1, "From black to white."),
+           Parameter::number("softness", 0, 0, 1, "The width of a smooth step around the level.")},
+          lower};
+}
+#endif
+
+}  // namespace threshold
