@@ -13,7 +13,8 @@ Json to_json(const Knob& knob) {
   return {{"key", knob.key},         {"kind", kinds.at(static_cast<std::size_t>(knob.kind))},
           {"help", knob.help},       {"value", knob.value},
           {"initial", knob.initial}, {"minimum", knob.minimum},
-          {"maximum", knob.maximum}, {"choices", knob.choices}};
+          {"maximum", knob.maximum}, {"choices", knob.choices},
+          {"limits", knob.limits}};
 }
 
 Json to_json(const FilterKnobs& filter) {

@@ -44,7 +44,7 @@ void Edits::set(std::span<const FilterSpec> filters, const std::string& filter, 
   }
   const config::Place place{section_of(filter)};
   const Parameter::Kind kind = found->parameter.kind;
-  if (kind != number && kind != integer && kind != boolean && kind != choice) {
+  if (kind != number && kind != integer && kind != time && kind != boolean && kind != choice) {
     place.fail(key + " can be set only in the INI file or by a flag.");
   }
   // What is kept, and later saved, is the checked value and never the text that was given.

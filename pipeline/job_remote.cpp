@@ -33,6 +33,7 @@ FilterKnobs knobs_of(const FilterSpec& filter) {
     result.knobs.push_back({p.name, knob_kind(p.kind), p.help, config::value_text(filter.values.at(p.name)),
                             config::value_text(p.initial), p.minimum, p.maximum, p.choices});
   }
+  for (Knob& knob : std::span(result.knobs).last(filter.scope_keys + 1)) knob.limits = knob.key != "enabled";
   return result;
 }
 

@@ -1,6 +1,5 @@
 // A card for each filter, made from its parameter table. Users' text only ever becomes text nodes.
 
-const KNOBS_IN_VIEW = 6;
 const WIDEST_SLIDER = 20000;
 const STEPS = 200;
 
@@ -72,7 +71,8 @@ const isFixed = (knob) => !(knob.kind in makers);
 // Returns the card, and a function for each knob that shows its value.
 function makeCard(filter, set) {
   const card = element("section", { className: "filter" });
-  const rows = [];
+  const body = element("div", { className: "knobs" });
+  const limits = element("details", {}, element("summary", {}, "Limit or weaken"));
   const shows = filter.knobs.map((knob) => {
     const change = (value) => set(filter.name, knob.key, value);
     const [inputs, show] = (makers[knob.kind] ?? makeFixed)(knob, change);
@@ -84,17 +84,14 @@ function makeCard(filter, set) {
     const label = element("span", {}, knob.key);
     if (!isFixed(knob)) label.ondblclick = () => change(knob.initial);
     const row = element("div", { className: "knob", title: knob.help }, label, ...inputs);
-    if (!isFixed(knob) || knob.value) rows.push(row);
+    if (!isFixed(knob) || knob.value) (knob.limits ? limits : body).append(row);
+    if (knob.limits && knob.value !== knob.initial) limits.open = true;
     return (value) => {
       show(value);
       row.classList.toggle("changed", value !== knob.initial);
     };
   });
-  const body = element("div", { className: "knobs" }, ...rows);
-  if (rows.length > KNOBS_IN_VIEW + 1) {
-    const rest = rows.slice(KNOBS_IN_VIEW);
-    body.append(element("details", {}, element("summary", {}, `${rest.length} more`), ...rest));
-  }
+  if (limits.children.length > 1) body.append(limits);
   const type = element("small", {}, filter.type === filter.name ? "" : filter.type);
   card.append(element("details", { open: true }, element("summary", { title: filter.help }, filter.name, type), body));
   return { card, shows };

@@ -52,7 +52,7 @@ function showState(state) {
   refused = false;
   byId("file").textContent = state.file || "No INI file to save to";
   byId("save").disabled = !(state.file && state.unsaved);
-  byId("seek").hidden = state.progress.fraction === undefined;
+  byId("seek").hidden = !state.can_seek && !state.progress.fraction;
   byId("seek").disabled = !state.can_seek;
   if (!byId("seek").matches(":active")) moveSlider(byId("seek"), state.progress.fraction ?? 0);
 }

@@ -29,6 +29,7 @@ struct Knob {
   double minimum = 0;
   double maximum = 0;
   std::vector<std::string> choices;
+  bool limits = false;  ///< One of the keys, common to most filters, that limit or weaken it.
 };
 
 struct FilterKnobs {

@@ -80,6 +80,11 @@ TEST(Stream, GivesEveryFrameInOrder) {
   for (std::size_t i = 0; i < results.size(); ++i) EXPECT_EQ(difference(results[i], ~pictures[i]), 0) << i;
 }
 
+TEST(OutputType, FollowsTheFilters) {
+  EXPECT_EQ(framefuse::output_type({.filters = {"scale width=32"}}, framefuse::image_type(64, 48, "nv12")),
+            framefuse::image_type(32, 24, "nv12"));
+}
+
 class Matrices : public testing::TestWithParam<std::tuple<int, cv::Rect>> {
  protected:
   const int type = std::get<0>(GetParam());

@@ -96,9 +96,9 @@ def test_an_image_is_found_beside_the_ini(framefuse, tmp_path, picture):
     rows, columns = np.indices(picture.shape[:2])
     assert np.array_equal(read(tmp_path / "out.png"), tile[np.minimum(rows, 4), columns % 7])
 
-    for path, said in (("", "set this key"), ("gone.png", "gone.png"), ("gain.cu", "gain.cu")):
+    for path, said in (("", ": tile must be set"), ("gone.png", ".tile: .*gone.png"), ("gain.cu", ".tile: .*gain.cu")):
         log = framefuse(*JOB, "look/job.ini", "--set", f"filter.kernel.tile={path}", status=2).stderr
-        assert re.search(f"filter.kernel.tile: .*{said}", log)
+        assert re.search(f"filter.kernel{said}", log)
 
 
 def test_explain_shows_what_fuses(framefuse):

@@ -183,3 +183,21 @@ def test_pictures_are_upright_and_true_in_colour(framefuse, tmp_path, name, size
     for picture in (before, 255 - after):
         small = cv2.resize(picture, (16, 16), interpolation=cv2.INTER_AREA)[..., ::-1]
         assert np.abs(small.ravel() - Media(source).pictures[0]).mean() < 3
+
+
+def test_keys_that_limit_a_filter_are_marked_and_can_be_set(preview):
+    knobs = {knob["key"]: knob["limits"] for knob in preview.state()["filters"][0]["knobs"]}
+    assert knobs["strength"] and not knobs["gain"] and not knobs["enabled"]
+    preview.set("dim", "strength", 0.5)
+    assert_gain(preview, 0.75)
+    preview.set("dim", "start", "10:00:00")
+    assert_gain(preview, 1)
+
+
+def test_pictures_may_differ_in_size_but_the_output_keeps_its_own(framefuse):
+    preview = Preview(framefuse, "-i", "in.mkv", "-f", "crop width=64 height=100")
+    preview.set("crop", "x", 10)
+    assert "takes a new run" in preview.set("crop", "width", 32, status=400)
+    assert "takes a new run" in preview.set("crop", "enabled", "no", status=400)
+    assert [picture.shape[:2] for picture in preview.pictures()] == [(120, 160), (100, 64)]
+    assert preview.values()["crop.width"] == "64"
