@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "io/libav.hpp"
 
@@ -129,7 +130,7 @@ CaptureQueue::Capture CaptureQueue::take(const v4l2_buffer& buffer) {
   } else {
     capture.slot = std::move(buffers_.at(buffer.index));
   }
-  give_back(buffer);
+  taken_ = buffer;
   return capture;
 }
 
@@ -143,6 +144,7 @@ void CaptureQueue::start_afresh() {
 
 std::optional<CaptureQueue::Capture> CaptureQueue::next(const std::stop_token& stop) {
   constexpr int stop_check_ms = 50;
+  if (taken_) give_back(*std::exchange(taken_, std::nullopt));
   while (!stop.stop_requested()) {
     pollfd request{device_.descriptor(), POLLIN, 0};
     if (poll(&request, 1, stop_check_ms) < 0 && errno != EINTR) device_.fail("read", errno);

@@ -53,6 +53,8 @@ class CaptureQueue {
   FrameMemory& memory_;
   v4l2_memory kind_ = V4L2_MEMORY_MMAP;
   std::vector<std::shared_ptr<std::byte>> buffers_;  ///< Slots, or mappings of the driver's memory.
+  /// Given back only once its picture is on its way, since the driver then pins a new slot.
+  std::optional<v4l2_buffer> taken_;
   std::optional<std::uint32_t> last_sequence_;
   std::atomic<std::int64_t> damaged_ = 0;
   std::atomic<std::int64_t> dropped_ = 0;

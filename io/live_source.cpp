@@ -87,8 +87,9 @@ struct LiveSource::State {
       const Clock::time_point arrival = std::max(frame->arrival.value_or(Clock::now()), started);
       const std::int64_t time = place(*frame, arrival);
       if (settings.duration && frame->time >= *settings.duration) break;
+      const Clock::duration decoding = decodes_on_time ? Clock::now() - arrival : Clock::duration();
       if (paced && !hold_until(time)) continue;
-      frame->arrival = paced && !decodes_on_time ? Clock::now() : arrival;
+      frame->arrival = paced ? Clock::now() - decoding : arrival;
       clock.note_arrival(*frame->arrival);
       ++frames;
       return frame;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <mutex>
 
 #include "framefuse/error.hpp"
 #include "io/camera_mode.hpp"
@@ -41,6 +42,27 @@ Rows paint_rows(const PixelFormat& format, int width, const auto& colour_at) {
   return rows;
 }
 
+/// Frames whose bars are painted. A camera costs the processor nothing to fill, and the pattern nearly so.
+class Canvases {
+ public:
+  std::optional<Frame> take() {
+    const std::lock_guard lock(mutex_);
+    if (free_.empty()) return std::nullopt;
+    Frame frame = std::move(free_.back());
+    free_.pop_back();
+    return frame;
+  }
+
+  void put_back(Frame frame) {
+    const std::lock_guard lock(mutex_);
+    free_.push_back(std::move(frame));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Frame> free_;
+};
+
 ImageType pattern_type(const InputSettings& settings) {
   const CameraFormat& format = camera_format(settings.format.empty() ? "yuv420p" : settings.format);
   const PixelFormat* layout = find_pixel_format(format.layout);
@@ -67,15 +89,18 @@ class Pattern : public VideoSource {
   std::optional<Frame> read() override {
     const ImageType& type = info_.type;
     const PixelFormat& format = *type.format;
-    Frame frame = view_of(*make_slot_frame(type, memory_), type);
+    const std::optional<Frame> used = canvases_->take();
+    Frame frame = used ? *used : view_of(*make_slot_frame(type, memory_), type);
+    frame.claim = {nullptr, [canvases = canvases_, frame](void*) { canvases->put_back(frame); }};
     const int shift = static_cast<int>(count_ * (type.width / 256 + 1) * 2 % type.width) & ~1;
     for (int index = 0; index < format.plane_count(); ++index) {
       const Plane& plane = frame.image.value().planes.at(index);
       const int rows = format.rows(index, type.height);
       const std::uint8_t* ramp = ramp_.at(index).data() + format.row_bytes(index, shift);
-      for (int y = 0; y < rows; ++y) {
+      const int bar_rows = rows - rows / 8;
+      for (int y = used ? bar_rows : 0; y < rows; ++y) {
         std::memcpy(static_cast<std::byte*>(plane.data) + y * plane.pitch,
-                    3 * y < 2 * rows ? bars_.at(index).data() : ramp, bars_.at(index).size());
+                    y < bar_rows ? bars_.at(index).data() : ramp, bars_.at(index).size());
       }
     }
     const AVRational period = av_inv_q(media_.frame_rate);
@@ -95,6 +120,7 @@ class Pattern : public VideoSource {
   FrameMemory& memory_;
   VideoInfo info_;
   Media media_;
+  std::shared_ptr<Canvases> canvases_ = std::make_shared<Canvases>();
   Rows bars_;
   Rows ramp_;  ///< Twice over, so that any shift of it fills a row.
   std::int64_t count_ = 0;

@@ -21,6 +21,8 @@ class Carrier {
   virtual void start(int lane, CompiledChain& chain, const io::Frame& input, const io::Frame& output,
                      FrameStamp stamp) = 0;
   virtual void wait(int lane) = 0;
+  /// Whether `wait` would return at once.
+  [[nodiscard]] virtual bool is_done(int /*lane*/) const { return true; }
 
   /// While no lane is started or waited for.
   [[nodiscard]] virtual std::vector<StageTime> stage_times() const = 0;

@@ -110,6 +110,11 @@ class CudaCarrier : public Carrier {
     if (observer_) observer_(timeline);
   }
 
+  [[nodiscard]] bool is_done(int index) const override {
+    const cuda::DeviceScope scope(device_);
+    return cudaEventQuery(lanes_[index].done[download].get()) != cudaErrorNotReady;  // `wait` reports errors.
+  }
+
   [[nodiscard]] std::vector<StageTime> stage_times() const override {
     std::vector<StageTime> times;
     for (const Stage stage : {upload, filter, download}) {

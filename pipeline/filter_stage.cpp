@@ -1,5 +1,7 @@
 #include "pipeline/filter_stage.hpp"
 
+#include "pipeline/stopwatch.hpp"
+
 namespace framefuse {
 
 FilterStage::FilterStage(std::unique_ptr<Carrier> carrier, int capacity, std::shared_ptr<CompiledChain> chain)
@@ -20,10 +22,13 @@ bool FilterStage::push(io::Frame input, io::Frame output) {
 
 bool FilterStage::pass(io::Frame frame) { return queue_.push({{}, std::move(frame), std::nullopt}); }
 
-std::optional<io::Frame> FilterStage::receive() {
+std::optional<io::Frame> FilterStage::receive(double spin_seconds) {
   leaving_ = queue_.pop();
   if (!leaving_) return std::nullopt;
   if (leaving_->lane) {
+    const Stopwatch spinning;
+    while (spinning.seconds() < spin_seconds && !carrier_->is_done(*leaving_->lane)) {
+    }
     carrier_->wait(*leaving_->lane);
     tap_.offer(leaving_->input, leaving_->output);
   }

@@ -23,8 +23,8 @@ class FilterStage {
   /// The same for a frame that needs no work.
   bool pass(io::Frame frame);
 
-  /// Nothing once the stage is cancelled, or closed and empty.
-  std::optional<io::Frame> receive();
+  /// Nothing once the stage is cancelled, or closed and empty. Polls for `spin_seconds` before it sleeps.
+  std::optional<io::Frame> receive(double spin_seconds = 0);
 
   void close() { queue_.close(); }
   void cancel() { queue_.cancel(); }

@@ -10,23 +10,26 @@ namespace framefuse {
 namespace {
 
 constexpr std::chrono::seconds between_tries(1);
+constexpr std::chrono::milliseconds time_to_finish(700);
 
-bool waits_for_reader(const std::string& path) {
+bool is_network(const std::string& path) { return io::is_url(path) && !path.starts_with("file:"); }
+
+bool is_pipe(const std::string& path) {
   std::error_code unknown;
-  return io::is_url(path) || std::filesystem::is_fifo(path, unknown);
+  return path == "-" || std::filesystem::is_fifo(path, unknown);
 }
 
 }  // namespace
 
 LiveOutput::LiveOutput(const io::OutputSettings& settings, const MakeSink& make_sink)
     : name_(settings.name),
-      is_url_(io::is_url(settings.path) && !settings.path.starts_with("file:")),
-      waits_to_open_(waits_for_reader(settings.path)),
+      is_url_(is_network(settings.path)),
+      has_reader_(is_url_ || is_pipe(settings.path)),
       sink_(make_sink(cut_off_.get_token())) {}
 
 LiveOutput::~LiveOutput() {
+  cut_off_.request_stop();
   close();
-  join(io::Clock::now());
 }
 
 void LiveOutput::start(const Duties& duties) {
@@ -34,14 +37,14 @@ void LiveOutput::start(const Duties& duties) {
   if (duties.offered != sink_->type())
     conversion_.emplace(make_cpu_backend(1), std::vector<FilterSpec>(),
                         PlanRequest{duties.offered, sink_->type(), {}});
-  if (!waits_to_open_) sink_->open();
+  if (!has_reader_) sink_->open();
   thread_ = std::async(std::launch::async, &LiveOutput::serve, this);
 }
 
 void LiveOutput::serve() {
   while (true) {
     try {
-      if (waits_to_open_) sink_->open();
+      if (has_reader_) sink_->open();
       has_opened_ = true;
       deliver_all();
       return;
@@ -97,10 +100,15 @@ void LiveOutput::deliver(io::Frame frame) {
   ++frames_;
 }
 
-void LiveOutput::join(io::Clock::time_point deadline) {
-  if (!thread_.valid()) return;
-  if (thread_.wait_until(deadline) != std::future_status::ready) cut_off_.request_stop();
-  std::exchange(thread_, {}).wait();
+void LiveOutput::close() {
+  deadline_ = io::Clock::now() + time_to_finish;
+  mailbox_.close();
+}
+
+void LiveOutput::join(const std::stop_token& stop) {
+  while (thread_.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+    if (io::Clock::now() > deadline_ && (has_reader_ || stop.stop_requested())) cut_off_.request_stop();
+  }
 }
 
 std::exception_ptr LiveOutput::failure() const {

@@ -34,9 +34,9 @@ class LiveOutput {
   /// Never waits.
   void offer(io::Frame frame) { mailbox_.put(std::move(frame)); }
   /// No more frames come.
-  void close() { mailbox_.close(); }
-  /// After `close`: lets the sink finish until `deadline`, and then cuts it off.
-  void join(io::Clock::time_point deadline);
+  void close();
+  /// After `close`: lets the sink finish. One that takes long is cut off, but a file only after a stop.
+  void join(const std::stop_token& stop);
 
   /// Why it has ended for good; null while it has not.
   [[nodiscard]] std::exception_ptr failure() const;
@@ -52,13 +52,14 @@ class LiveOutput {
 
   std::string name_;
   bool is_url_;
-  bool waits_to_open_;
+  bool has_reader_;  ///< At its other end, who may keep it waiting for ever.
   std::stop_source cut_off_;
   std::unique_ptr<io::LiveSink> sink_;
   Duties duties_;
   std::optional<CompiledChain> conversion_;
   Mailbox mailbox_;
   LatencyLog latency_;
+  io::Clock::time_point deadline_;
   bool has_opened_ = false;
   std::atomic<bool> watched_ = true;
   std::atomic<std::int64_t> frames_ = 0;

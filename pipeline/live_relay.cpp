@@ -14,7 +14,8 @@ using namespace std::chrono_literals;
 constexpr auto placeholder_period = 100ms;
 /// Programs close and reopen a camera as they start a call.
 constexpr auto unwatched_before_release = 2s;
-constexpr auto time_to_finish = 700ms;
+/// Enough for a 1080p frame on a GPU, which is then had without the delay of being woken.
+constexpr double spin_seconds = 0.0004;
 
 }  // namespace
 
@@ -31,7 +32,10 @@ LiveRelay::LiveRelay(Parts parts, std::stop_source stop) : parts_(parts), stop_(
   }
 }
 
-LiveRelay::~LiveRelay() { finish(); }
+LiveRelay::~LiveRelay() {
+  stop_.request_stop();
+  finish();
+}
 
 std::future<void> LiveRelay::launch(void (LiveRelay::*work)()) {
   return std::async(std::launch::async, [this, work] {
@@ -70,8 +74,7 @@ io::Frame LiveRelay::filter(io::Frame input) {
   blank.image.value().interlaced = input.image.value().interlaced;
   // One frame at a time: overlapping two would add throughput, and latency with it.
   parts_.stage.push(input, std::move(blank));
-  const io::Frame filtered = parts_.stage.receive().value();
-  // Here both pictures are whole and in host memory.
+  const io::Frame filtered = parts_.stage.receive(spin_seconds).value();
   io::take_pixels(input, filtered);
   return input;
 }
@@ -109,15 +112,12 @@ bool LiveRelay::wait_for(std::chrono::milliseconds patience) const {
 }
 
 void LiveRelay::finish() {
-  stop_.request_stop();
   for (const std::future<void>& thread : threads_) thread.wait();
   for (LiveOutput& output : parts_.outputs) output.close();
-  const io::Clock::time_point deadline = io::Clock::now() + time_to_finish;
-  for (LiveOutput& output : parts_.outputs) output.join(deadline);
+  for (LiveOutput& output : parts_.outputs) output.join(stop_.get_token());
 }
 
 void LiveRelay::join() {
-  threads_.back().wait();
   finish();
   if (error_) std::rethrow_exception(error_);
   rethrow_if_no_output_is_left();

@@ -72,7 +72,21 @@ def raw(options):
 
 def mjpeg(options):
     source = ["-i", options.clip] if options.clip else ["-f", "lavfi", "-i", "testsrc2=s=1920x1080"]
-    coding = ["-an", "-frames:v", "30", "-r", "30", "-s", "1920x1080", "-c:v", "mjpeg", "-pix_fmt", "yuvj422p"]
+    coding = [
+        "-an",
+        "-frames:v",
+        "30",
+        "-vf",
+        "setpts=N/30/TB",
+        "-r",
+        "30",
+        "-s",
+        "1920x1080",
+        "-c:v",
+        "mjpeg",
+        "-pix_fmt",
+        "yuvj422p",
+    ]
     subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *source, *coding, "-q:v", "5", "camera.avi"], check=True)
     run = Run(options.backend, 300, ["input.path=camera.avi", "input.loop=yes"])
     run.finish("MJPEG 1920x1080 at 30 fps", f"{Path('camera.avi').stat().st_size // 30_000} kB a frame")

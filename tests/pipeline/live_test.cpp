@@ -92,7 +92,9 @@ struct LiveRig {
     ImageType type = source.info().type;
     type.format = find_pixel_format(format);
     Received& log = received.emplace_back();
-    outputs.emplace_back(io::OutputSettings(), [&](std::stop_token token) {
+    io::OutputSettings pipe;
+    pipe.path = "-";
+    outputs.emplace_back(pipe, [&](std::stop_token token) {
       return std::make_unique<FakeSink>(type, ring, log, behaviour, std::move(token));
     });
     return log;

@@ -55,8 +55,9 @@ class Capture(WithDrivers):
             with self.subTest(name):
                 run = Run(self, f"{SMALL} --set input.format={name} -f invert -o {VIRTUAL}")
                 run.await_virtual_camera()
-                self.assertEqual(colour_of(watch()), "cyan")
+                seen = watch()
                 run.interrupt()
+                self.assertEqual(colour_of(seen), "cyan")
                 self.assertIn(f"mode: {name} 320x180 at 10 fps; the driver writes into the ring", run.log())
 
     def test_compressed_formats_and_a_bad_jpeg(self):

@@ -34,7 +34,7 @@ def wait_until(condition: Callable[[], bool], failure: Callable[[], str] = str) 
 def load_camera() -> None:
     """A webcam that shows plain red, and its metadata node."""
     shell("driver vivid n_devs=1 node_types=0x20001 num_inputs=1 input_types=0 vid_cap_nr=0 meta_cap_nr=1")
-    control("test_pattern=6,osd_text_mode=2")
+    control("test_pattern=7,osd_text_mode=2")
 
 
 def control(setting: str) -> None:
