@@ -127,11 +127,10 @@ class Recovery(WithDrivers):
             control(f"{fault}=1")
             run.await_log("the input is back", count)
 
-        shell(f"v4l2-ctl -d {CAMERA} -c disconnect=1 || true")  # The node vanishes under the call.
-        run.await_colour("placeholder")
-        wait_until(lambda: not run.has_open(CAMERA), run.log)
-        shell("busybox rmmod vivid")
-        load_camera()
+        with open(CAMERA, "rb"):  # vivid stays unplugged until its last user has left.
+            shell(f"v4l2-ctl -d {CAMERA} -c disconnect=1 || true")
+            run.await_colour("placeholder")
+            run.await_log("it is unplugged")
         run.await_colour("cyan")
 
         report = run.interrupt()
