@@ -70,7 +70,7 @@ class FileSink::State {
     unless_cut_off([&] {
       for (const PacketPtr& packet : frame.baggage->packets) tracks_.write(*packet);
       if (frame.image) encoder_.write(frame, *frame.baggage);
-      if (live_ && encoder_.packets() > 0) destination_.reveal();
+      if (live_ && encoder_.packets() > 0 && !holds_one_picture(container_)) destination_.reveal();
     });
   }
 

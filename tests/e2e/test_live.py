@@ -275,3 +275,19 @@ def test_explain_shows_every_output_and_writes_none(framefuse, tmp_path):
     text = framefuse("explain", *PATTERN, "-o", "a.mp4", "--set", "output.b.path=b.mjpeg").stdout
     assert all(part in text for part in ("live input: 160x120", "tune=zerolatency", "output.b: ", "host conversion"))
     assert os.listdir(tmp_path) == []
+
+
+def test_a_picture_is_written_only_once_it_is_the_only_one(framefuse, tmp_path):
+    framefuse("run", *PATTERN, "-o", "snapshot.png", status=2)
+    assert os.listdir(tmp_path) == []
+    framefuse("run", *PATTERN, "-o", "snapshot.png", "--frames", 1)
+    assert colours(tmp_path / "snapshot.png") == ["bar"]
+
+
+def test_a_fragmented_recording_keeps_gaps(framefuse, tmp_path):
+    gap = "-vf select=not(between(n\\,3\\,9)) -fps_mode passthrough"
+    clip = make(tmp_path / "in.mkv", pattern(rate=10, seconds=1.5), gap)
+    framefuse("run", "-i", clip, "-o", "out.mp4", "--set", "input.realtime=yes")
+    times = Media(tmp_path / "out.mp4").times()
+    assert set(np.rint(times * 1000)) <= set(np.rint(Media(clip).times() * 1000))
+    assert times[-1] == pytest.approx(1.4)
