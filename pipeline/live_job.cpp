@@ -23,7 +23,7 @@ std::list<LiveOutput> make_outputs(const JobSettings& settings, const Route& rou
   const io::VideoSource& source = route.filtered;
   std::vector<io::OutputSettings> all = settings.more_outputs;
   all.insert(all.begin(), settings.output);
-  std::ranges::stable_partition(all, io::is_video_device, &io::OutputSettings::path);
+  std::stable_partition(all.begin(), all.end(), [](const auto& to) { return io::is_video_device(to.path); });
   std::list<LiveOutput> outputs;
   for (const io::OutputSettings& output : all) {
     outputs.emplace_back(output, [&](std::stop_token stop) {

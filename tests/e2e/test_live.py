@@ -192,6 +192,8 @@ def test_saves_reload_and_a_broken_one_lets_nothing_unfiltered_through(framefuse
     ids=["http", "mjpeg", "udp", "srt"],
 )
 def test_a_stream_that_dies_is_reopened_behind_the_placeholder(framefuse, tmp_path, serve, server, url):
+    if url.startswith("srt") and b"srt" not in ffmpeg("-protocols").split():
+        pytest.skip("this FFmpeg has no SRT")
     port = free_port(socket.SOCK_STREAM if url.startswith("http") else socket.SOCK_DGRAM)
     server, url = (text.replace("ADDRESS", f"127.0.0.1:{port}") for text in (server, url))
     first = serve(f"-re {RED} {server}")
@@ -230,7 +232,7 @@ def test_an_rtsp_camera(framefuse, tmp_path, serve):
 
 def test_an_rtsp_output(framefuse, tmp_path, serve):
     port, out = free_port(), tmp_path / "out.mkv"
-    server = serve(f"-rtsp_flags listen -i rtsp://127.0.0.1:{port}/live -c copy -frames 10 {out}")
+    server = serve(f"-rtsp_flags listen -listen_timeout 60 -i rtsp://127.0.0.1:{port}/live -c copy -frames 10 {out}")
     wait_until(lambda: is_bound(port))
     process = framefuse.start(
         "run", *PATTERN, "-o", f"rtsp://127.0.0.1:{port}/live", "--set", "output.rtsp_transport=tcp"
