@@ -4,73 +4,15 @@
 #include "kernels/cuda/runtime.hpp"
 #include "pipeline/filter_stage.hpp"
 #include "pipeline/load_job.hpp"
-#include "tests/bench/workloads.hpp"
+#include "tests/bench/on_device.hpp"
 
 namespace framefuse::bench {
 namespace {
 
 constexpr int batch = 500;  ///< Frames in one iteration of a benchmark that crosses the link.
 
-/// Null, with the benchmark marked as skipped, where there is no GPU.
-std::shared_ptr<Backend> gpu_for(benchmark::State& state) {
-  try {
-    return make_cuda_backend(0);
-  } catch (const Error& error) {
-    state.SkipWithError(error.what());
-    return nullptr;
-  }
-}
-
 void count_frames(benchmark::State& state) {
   state.counters["fps"] = {static_cast<double>(state.iterations() * batch), benchmark::Counter::kIsRate};
-}
-
-struct DeviceImage {
-  std::shared_ptr<char> memory;
-  Image image;
-
-  DeviceImage(Backend& gpu, const Image& host)
-      : memory(gpu.allocate(span_of(host).size(), span_of(host).data())), image(host) {
-    image.memory = Memory::device;
-    for (int plane = 0; plane < host.type.format->plane_count(); ++plane) {
-      image.planes[plane].data =
-          memory.get() + (static_cast<std::byte*>(host.planes[plane].data) - span_of(host).data());
-    }
-  }
-};
-
-/// Times `work` by CUDA events, on frames already on the GPU that together overflow its cache.
-template <class MakeWork>
-void on_device(benchmark::State& state, const Workload& workload, const MakeWork& make_work) {
-  const auto gpu = gpu_for(state);
-  if (!gpu) return;
-  Ring ring;
-  const io::Frame input = ring.make_frame(type_for(state, workload.input));
-  const io::Frame output = ring.make_frame(type_for(state, workload.output));
-  fill_with_noise(*input.image);
-  std::vector<std::pair<DeviceImage, DeviceImage>> frames;
-  while (frames.size() * ring.peak_bytes() < 1U << 30)
-    frames.emplace_back(DeviceImage(*gpu, *input.image), DeviceImage(*gpu, *output.image));
-  auto work = make_work(frames[0].first.image, frames[0].second.image);
-  const cuda::Stream stream = cuda::make_stream();
-  const cuda::Event start = cuda::make_event();
-  const cuda::Event end = cuda::make_event();
-  for (auto _ : state) {
-    cuda::check(cudaEventRecord(start.get(), stream.get()), "record");
-    for (const auto& [from, to] : frames) work(from.image, to.image, stream.get());
-    cuda::check(cudaEventRecord(end.get(), stream.get()), "record");
-    cuda::check(cudaEventSynchronize(end.get()), "wait");
-    state.SetIterationTime(cuda::seconds_between(start, end) / static_cast<double>(frames.size()));
-  }
-}
-
-void filter_on_device(benchmark::State& state, const Workload& workload) {
-  on_device(state, workload, [&](const Image& input, const Image& output) {
-    return [chain = Chain({.filters = workload.filters}, input, output)](const Image& from, const Image& to,
-                                                                         cudaStream_t stream) mutable {
-      chain.apply(from, to, stream);
-    };
-  });
 }
 
 void copy_on_device(benchmark::State& state, const char* format) {
@@ -163,18 +105,15 @@ void overlap(benchmark::State& state) {
 }
 
 [[maybe_unused]] const bool registered = [] {
-  const auto on_the_device = [](benchmark::internal::Benchmark* benchmark) {
-    benchmark->Arg(2160)->UseManualTime()->Iterations(20)->Unit(benchmark::kMicrosecond);
-  };
   const auto over_the_link = [](benchmark::internal::Benchmark* benchmark) {
     benchmark->Arg(1080)->Arg(2160)->UseRealTime()->Iterations(4)->Unit(benchmark::kMillisecond);
   };
   for (const char* format : {"gray", "yuv420p", "rgba"}) {
-    on_the_device(
+    time_on_the_device(
         benchmark::RegisterBenchmark((std::string("device/copy_") + format).c_str(), copy_on_device, format));
   }
   for (const Workload& work : workloads()) {
-    on_the_device(benchmark::RegisterBenchmark(("device/" + work.name).c_str(), filter_on_device, work));
+    time_on_the_device(benchmark::RegisterBenchmark(("device/" + work.name).c_str(), filter_on_device, work));
   }
   over_the_link(benchmark::RegisterBenchmark("link/limit", link_limit));
   over_the_link(

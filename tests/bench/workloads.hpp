@@ -1,7 +1,12 @@
 #pragma once
 
 #include <benchmark/benchmark.h>
+#include <unistd.h>
 
+#include <algorithm>
+
+#include <filesystem>
+#include <fstream>
 #include <random>
 
 #include "framefuse/framefuse.hpp"
@@ -9,11 +14,54 @@
 
 namespace framefuse::bench {
 
+/// The folder of a 33-point `look.cube`, a 2160p `overlay.pam` with alpha and a 480x270 `logo.pam`.
+inline std::string asset_folder() {
+  struct Folder {
+    std::filesystem::path path =
+        std::filesystem::temp_directory_path() / ("framefuse-bench-" + std::to_string(::getpid()));
+    Folder() {
+      std::filesystem::create_directory(path);
+      std::ofstream cube(path / "look.cube");
+      cube << "LUT_3D_SIZE 33\n";
+      for (int i = 0; i < 33 * 33 * 33; ++i)
+        cube << i % 33 / 33.0 << ' ' << i / 33 % 33 / 32.0 << ' ' << i / 1089 / 34.0 << '\n';
+      for (const auto& [name, height] : {std::pair{"overlay.pam", 2160}, {"logo.pam", 270}}) {
+        std::string pixels(4 * height * height * 16 / 9, 0);
+        std::ranges::generate(pixels, std::minstd_rand(1));
+        std::ofstream(path / name) << "P7\nWIDTH " << height * 16 / 9 << "\nHEIGHT " << height
+                                   << "\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n"
+                                   << pixels;
+      }
+    }
+    ~Folder() {
+      std::error_code ignored;
+      std::filesystem::remove_all(path, ignored);
+    }
+  };
+  static const Folder folder;
+  return folder.path;
+}
+
 struct Workload {
   std::string name;
   std::vector<std::string> filters;
   const char* input = "yuv420p";
   const char* output = input;
+
+  /// An @ in a filter stands for the folder of the assets.
+  [[nodiscard]] Config config() const {
+    Config result{.filters = filters};
+    for (std::string& filter : result.filters) {
+      if (const std::size_t at = filter.find('@'); at != std::string::npos)
+        filter.replace(at, 1, asset_folder());
+    }
+    return result;
+  }
+
+  [[nodiscard]] ImageType output_for(const ImageType& type) const {
+    const ImageType sized = output_type(config(), type);
+    return image_type(sized.width, sized.height, output);
+  }
 };
 
 inline std::vector<Workload> workloads() {
@@ -23,21 +71,46 @@ inline std::vector<Workload> workloads() {
                                       "kernel code=return {p.r * 1.1, p.g, p.b * 0.9, p.a};",
                                       "kernel code=return {mix(luma(p), p.rgb(), 1.3), p.a};"};
   return {
-      {"invert", {"invert"}},
       {"adjust", {"adjust brightness=0.05 contrast=1.1 saturation=1.2"}},
       {"adjust_gamma", {"adjust gamma=1.2"}},
-      {"equalize", {"equalize"}},
-      {"equalize_plane", {"equalize"}, "gray"},
-      {"equalize_16bit", {"equalize"}, "gray16"},
+      {"bilateral", {"bilateral"}},
       {"blur_2", {"blur sigma=2"}},
-      {"blur_3_plane", {"blur sigma=3"}, "gray"},
-      {"blur_3_rgb", {"blur sigma=3"}, "rgb24"},
       {"blur_6", {"blur sigma=6"}},
       {"blur_30", {"blur sigma=30"}},
       {"blur_500", {"blur sigma=500"}},
+      {"blur_region", {"blur region=10%,10%,20%,20% feather=20"}},
+      {"box_blur", {"box_blur"}},
+      {"chroma_key", {"chroma_key"}},
+      {"clahe", {"clahe"}},
+      {"colorspace", {"colorspace primaries=bt2020"}},
+      {"convolve", {"convolve"}},
+      {"crop", {"crop x=64 y=64"}},
+      {"curves", {"curves all=0.5/0.6"}},
+      {"deband", {"deband"}},
+      {"deinterlace", {"deinterlace order=top"}},
+      {"denoise", {"denoise"}},
+      {"edges", {"edges"}},
+      {"equalize", {"equalize"}},
+      {"equalize_16bit", {"equalize"}, "yuv420p16"},
+      {"flip", {"flip"}},
+      {"grayscale", {"grayscale"}},
+      {"invert", {"invert"}},
+      {"levels", {"levels black=0.05 white=0.95"}},
+      {"lut", {"lut file=@/look.cube"}},
+      {"median", {"median"}},
+      {"overlay", {"overlay file=@/logo.pam"}},
+      {"pad", {"pad x=64 y=64"}},
+      {"pixelate", {"pixelate"}},
+      {"rotate_10", {"rotate angle=10"}},
+      {"rotate_90", {"rotate"}},
+      {"scale_to_1280", {"scale width=1280"}},
+      {"sharpen", {"sharpen"}},
+      {"threshold", {"threshold"}},
+      {"tonemap", {"colorspace from_transfer=pq", "tonemap"}, "yuv420p10", "yuv420p"},
+      {"vignette", {"vignette"}},
+      {"white_balance", {"white_balance"}},
       {"equalize_blur_grayscale", {"equalize", "blur sigma=2", "grayscale"}},
-      {"rgb_to_gray", {"grayscale"}, "rgb24", "gray"},
-      {"nv12_to_rgb", {}, "nv12", "rgb24"},
+      {"adjust_lut_sharpen_vignette", {"adjust contrast=1.1", "lut file=@/look.cube", "sharpen", "vignette"}},
       {"one_kernel_yuv", {five[0]}},
       {"five_kernels_yuv", five},
       {"one_kernel_rgba", {five[0]}, "rgba"},
@@ -53,9 +126,21 @@ inline ImageType type_for(const benchmark::State& state, const char* format) {
   return image_type(height * 16 / 9, height, format);
 }
 
+/// A slope with noise on it: neither flat nor, for tables and histograms, unlike any picture.
 inline void fill_with_noise(const Image& image) {
   std::minstd_rand random(1);
-  for (std::byte& byte : span_of(image)) byte = static_cast<std::byte>(random() >> 8);
+  const PixelFormat& format = *image.type.format;
+  const bool narrow =
+      format.depth > 8 && format.depth < 16;  // The high byte must leave its unused bits zero.
+  for (int plane = 0; plane < format.plane_count(); ++plane) {
+    for (int y = 0; y < format.rows(plane, image.type.height); ++y) {
+      auto* row = static_cast<unsigned char*>(image.planes[plane].data) + y * image.planes[plane].pitch;
+      for (std::size_t x = 0, bytes = format.row_bytes(plane, image.type.width); x < bytes; ++x) {
+        row[x] = (x / 23 + y / 11 + 60 * plane + random() % 24) % 256 >>
+                 (narrow && x % 2 == 1 ? 16 - format.depth : 0);
+      }
+    }
+  }
 }
 
 }  // namespace framefuse::bench

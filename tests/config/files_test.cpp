@@ -38,7 +38,10 @@ TEST(Files, EveryFilterIsDescribedAndItsDefaultsAreAllowed) {
   ASSERT_FALSE(filter_types().empty());
   for (const FilterType& type : filter_types()) {
     const std::string help = describe_filters(type.name);
-    EXPECT_THAT(describe_filters(), HasSubstr(help));
+    // The whole list gives the keys of the scope once, at its end.
+    const std::size_t scope = help.find("\nTo limit or weaken it\n");
+    EXPECT_EQ(scope != std::string::npos, type.takes_scope);
+    EXPECT_THAT(describe_filters(), HasSubstr(help.substr(0, scope)));
     for (const Parameter& parameter : type.parameters) {
       EXPECT_THAT(help, HasSubstr(parameter.help));
       EXPECT_THAT(help, HasSubstr(config::allowed_values(parameter)));
