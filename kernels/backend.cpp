@@ -23,8 +23,8 @@ View Bindings::view(const Access& access, int channel) const {
   View result = access.storage == Access::input ? input[channel]
                 : access.storage == Access::output
                     ? output[channel]
-                    : View{storages[access.storage].at(access.age) + access.start, 4, 4LL * access.pitch,
-                           access.size.width, access.size.height};
+                    : View{storages[access.storage].at(access.age) + access.start, access.layout.step,
+                           1LL * access.layout.step * access.pitch, access.size.width, access.size.height};
   for (const Reframing& reframing : access.reframings) result = reframed(result, reframing);
   return result;
 }

@@ -22,12 +22,12 @@ class Feeder {
   Feeder(const std::shared_ptr<Backend>& backend, const Feed& feed, char* planes)
       : backend_(backend),
         footage_(feed.footage),
-        target_{{feed.size.width, feed.size.height, find_pixel_format("gbrapf32"), {}}},
+        target_{feed.type},
         chain_(backend, feed.filters, {footage_->type(), target_.type, footage_->orientation()}) {
-    const std::ptrdiff_t pitch = 4L * feed.size.width;
+    const auto pitch = static_cast<std::ptrdiff_t>(feed.type.format->row_bytes(0, feed.type.width));
     for (int channel = 0; channel < 4; ++channel) {
       target_.planes[target_.type.format->components[channel].plane] = {
-          planes + channel * pitch * feed.size.height, pitch};
+          planes + channel * pitch * feed.type.height, pitch};
     }
     chain_.prepare(false);
   }
@@ -93,8 +93,14 @@ std::vector<Value> alternatives(const Parameter& parameter) {
   if (parameter.kind == Parameter::Kind::boolean) return {false, true};
   if (!std::holds_alternative<double>(parameter.initial)) return {};
   const double span = parameter.maximum - parameter.minimum;
-  const double low = parameter.kind == Parameter::Kind::integer ? std::ceil(span / 32) : span / 32;
-  return {parameter.minimum, parameter.minimum + low, parameter.initial, parameter.maximum};
+  std::vector<Value> values{parameter.minimum, parameter.initial, parameter.maximum};
+  // Plans change at the small values, so those are tried most closely.
+  for (double step = span / 4; step > span / 1000; step /= 2) {
+    values.emplace_back(parameter.minimum +
+                        (parameter.kind == Parameter::Kind::integer ? std::ceil(step) : step));
+  }
+  if (parameter.kind == Parameter::Kind::integer && span > 2) values.emplace_back(parameter.minimum + 2);
+  return values;
 }
 
 }  // namespace

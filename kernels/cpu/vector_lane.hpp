@@ -57,6 +57,8 @@ HWY_INLINE Lane if_less(Lane a, Lane b, Lane then, Lane otherwise) {
 }
 HWY_INLINE bool any_less(Lane a, Lane b) { return !hn::AllFalse(Floats(), hn::Lt(a.v, b.v)); }
 
+HWY_INLINE bool any_less_or_gpu(Lane a, Lane b) { return any_less(a, b); }
+
 HWY_INLINE Lane falloff(Lane value) {
   // 2 to the nearest whole power, times a short series for the rest.
   const Lane exponent = at_least(Lane(0.0F) - value, -100.0F);

@@ -52,7 +52,9 @@ bool rows_are_aligned(const Accesses& accesses, const std::array<View, 4>& views
   std::uintptr_t bits = 0;
   for (int channel = 0; channel < 4; ++channel) {
     if (!accesses[channel].used()) continue;
-    bits |= reinterpret_cast<std::uintptr_t>(views[channel].data - accesses[channel].layout.offset);
+    const Layout& layout = accesses[channel].layout;
+    bits |= reinterpret_cast<std::uintptr_t>(views[channel].data - layout.offset +
+                                             (layout.mirrored ? layout.step : 0));
     bits |= static_cast<std::uintptr_t>(views[channel].row_stride);
   }
   return bits % 16 == 0;

@@ -18,10 +18,11 @@ std::string layouts_of(const Accesses& accesses) {
   std::vector<std::string> layouts;
   for (const Access& access : accesses) {
     const Layout& l = access.layout;
-    layouts.push_back(!access.used() ? "{}"
-                                     : fmt::format("{{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}}", l.bytes,
-                                                   l.plane, l.offset, l.step, l.maximum, l.shift, l.shift_x,
-                                                   l.shift_y, l.smooth_x, l.smooth_y, l.strided));
+    layouts.push_back(!access.used()
+                          ? "{}"
+                          : fmt::format("{{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}}", l.bytes,
+                                        l.plane, l.offset, l.step, l.maximum, l.shift, l.shift_x, l.shift_y,
+                                        l.smooth_x, l.smooth_y, l.strided, l.mirrored));
   }
   return fmt::format("{{{{{}}}}}", fmt::join(layouts, ", "));
 }

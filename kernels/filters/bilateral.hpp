@@ -4,25 +4,36 @@ struct Smooth : common::FromSources {
   static constexpr const char* name = "bilateral::Smooth";
   enum { radius_x, radius_y, across, down, likeness };
 
-  static void apply(Lane* p, const Site& site, const Arguments& a) {
+  /// With `Columns` 0, the radius across is a value.
+  template <int Columns>
+  static Lane smoothed(const Site& site, const Arguments& a) {
     const float* v = a.values;
-    const auto columns = static_cast<int>(v[radius_x]);
     const auto rows = static_cast<int>(v[radius_y]);
     const Lane centre = read(a.sources[0], site);
     Lane sum = 0.0F;
     Lane weights = 0.0F;
     for (int dy = -rows; dy <= rows; ++dy) {
       const float row_distance = static_cast<float>(dy * dy) * v[down];
-      auto column = static_cast<float>(-columns);
-      for (int dx = -columns; dx <= columns; ++dx, ++column) {
+      const auto add = [&](int dx) FRAMEFUSE_LAMBDA {
         const Lane change = read(a.sources[0], site, dx, dy) - centre;
-        const Lane weight =
-            falloff(mul_add(change * v[likeness], change, column * column * v[across] + row_distance));
+        const Lane weight = falloff(
+            mul_add(change * v[likeness], change, static_cast<float>(dx * dx) * v[across] + row_distance));
         sum = mul_add(change, weight, sum);
         weights = weights + weight;
+      };
+      if constexpr (Columns != 0) {
+        FRAMEFUSE_UNROLL
+        for (int dx = -Columns; dx <= Columns; ++dx) add(dx);
+      } else {
+        for (int columns = static_cast<int>(v[radius_x]), dx = -columns; dx <= columns; ++dx) add(dx);
       }
     }
-    p[0] = centre + sum / weights;
+    return centre + sum / weights;
+  }
+
+  static void apply(Lane* p, const Site& site, const Arguments& a) {
+    const float columns = a.values[radius_x];
+    p[0] = columns == 2 ? smoothed<2>(site, a) : columns == 3 ? smoothed<3>(site, a) : smoothed<0>(site, a);
   }
 };
 

@@ -9,7 +9,7 @@ struct Key : common::OfPixel {
     const float* v = a.values;
     // How far a colour lies inside the quarter of the hues around the key's; a shadow keeps its hue.
     const auto keyness = [&](Lane u, Lane w) FRAMEFUSE_LAMBDA {
-      return u * v[key_u] + w * v[key_v] - magnitude(u * v[key_v] - w * v[key_u]);
+      return mul_add(u, v[key_u], w * v[key_v]) - magnitude(mul_add(u, v[key_v], w * -v[key_u]));
     };
     const Lane here =
         keyness(common::sample(a.sources[0], site.x, site.y), common::sample(a.sources[1], site.x, site.y));

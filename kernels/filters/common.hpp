@@ -146,13 +146,17 @@ struct ScaleByLuminance : OfColour {
 
 struct Restore : FromSources {
   static constexpr const char* name = "common::Restore";
+  static constexpr int rows = 4;
   static void apply(Lane* p, const Site& site, const Arguments& a) { p[0] = read(a.sources[0], site); }
 };
 
-/// The source at an affine map of the place, with a background where that is outside it.
+/// The source at an affine map of the place, with a background where that is outside it. `IsShift`: the
+/// map only moves it by whole samples.
+template <bool IsShift>
 struct Warp : FromSources {
-  static constexpr const char* name = "common::Warp";
-  enum { xx, xy, x0, yx, yy, y0, width, height, background, is_shift, shift_x, shift_y };
+  static constexpr const char* name = IsShift ? "common::Warp<true>" : "common::Warp<false>";
+  static constexpr int rows = IsShift ? 4 : 2;
+  enum { xx, xy, x0, yx, yy, y0, width, height, background, shift_x, shift_y };
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {
     const float* v = a.values;
@@ -160,10 +164,10 @@ struct Warp : FromSources {
     const Lane y = mul_add(site.x, v[yx], mul_add(site.y, v[yy], v[y0]));
     const Lane cover = unit(at_most(at_most(x, y), at_most(Lane(v[width]) - x, Lane(v[height]) - y)) + 0.5F);
     p[0] = v[background];
-    if (!any_less(0.0F, cover)) return;
-    const Lane value = v[is_shift] != 0 ? read(a.sources[0], site, static_cast<int>(v[shift_x]),
-                                               static_cast<int>(v[shift_y]))
-                                        : sample(a.sources[0], x, y);
+    if (!any_less_or_gpu(0.0F, cover)) return;
+    const Lane value =
+        IsShift ? read(a.sources[0], site, static_cast<int>(v[shift_x]), static_cast<int>(v[shift_y]))
+                : sample(a.sources[0], x, y);
     p[0] = mix(p[0], value, cover);
   }
 };
@@ -195,7 +199,7 @@ struct Composite : OfPixel {
 };
 
 using Ops = OpList<Composite<false>, Composite<true>, Weigh<false>, Weigh<true>, Curve<false>, Curve<true>,
-                   ScaleByLuminance, Restore, Warp>;
+                   ScaleByLuminance, Restore, Warp<false>, Warp<true>>;
 
 #ifdef FRAMEFUSE_DESCRIBE
 inline void for_each_channel(ChannelSet channels, const std::function<void(int)>& visit) {
@@ -298,9 +302,10 @@ inline void warp(ChainBuilder& chain, const std::array<double, 6>& map,
     const bool is_shift =
         map[0] == 1 && map[4] == 1 && across == std::round(across) && down == std::round(down);
     std::vector<double> values(map.begin(), map.end());
-    values.insert(values.end(), {1.0 * chain.before().width, 1.0 * chain.before().height, fill[channel],
-                                 is_shift ? 1.0 : 0.0, across, down});
-    chain.apply<Warp>(values, {channel, -1, {held[channel]}});
+    values.insert(values.end(),
+                  {1.0 * chain.before().width, 1.0 * chain.before().height, fill[channel], across, down});
+    const Inputs inputs{channel, -1, {held[channel]}};
+    is_shift ? chain.apply<Warp<true>>(values, inputs) : chain.apply<Warp<false>>(values, inputs);
   }
   if (weigh) chain.apply<Weigh<true>>({});
 }

@@ -52,16 +52,24 @@ Lattice lattice_of(const PlanRequest& request, Shifts shifts) {
 
 Accesses input_accesses(const PlanRequest& request) {
   Accesses accesses = accesses_of(*request.input.format, Access::input);
-  for (Access& access : accesses) {
-    if (request.orientation.transpose) std::swap(access.layout.shift_x, access.layout.shift_y);
-    access.layout.strided = request.orientation.transpose || request.orientation.flip_x;
-  }
+  turn(accesses, request.orientation);
   smooth_towards(*request.output.format, accesses);
   return accesses;
 }
 
 Accesses output_accesses(const PlanRequest& request) {
   return accesses_of(*request.output.format, Access::output);
+}
+
+void turn(Accesses& accesses, Orientation orientation) {
+  const bool paired = packs_chroma_with_luma(accesses) && shifts_of(accesses).any();
+  for (Access& access : accesses) {
+    Layout& layout = access.layout;
+    if (!access.used()) continue;
+    if (orientation.transpose) std::swap(layout.shift_x, layout.shift_y);
+    layout.strided |= orientation.transpose || (orientation.flip_x && paired);
+    layout.mirrored = !layout.strided && layout.mirrored != orientation.flip_x;
+  }
 }
 
 void smooth_towards(const PixelFormat& output, Accesses& accesses) {

@@ -27,6 +27,9 @@ Lattice lattice_of(const PlanRequest& request, Shifts shifts);
 Accesses input_accesses(const PlanRequest& request);
 Accesses output_accesses(const PlanRequest& request);
 
+/// Notes in the layouts that their views are turned by `orientation`.
+void turn(Accesses& accesses, Orientation orientation);
+
 /// Lets loads interpolate chroma on each axis where `output` has it finer. Chroma that is averaged again
 /// is only repeated, so that it comes back unchanged.
 void smooth_towards(const PixelFormat& output, Accesses& accesses);

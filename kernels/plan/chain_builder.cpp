@@ -133,17 +133,28 @@ void ChainBuilder::keep(const Held& now) {
   steps_.steps.emplace_back(SnapshotStep{now[0].access.storage, channels, steps_.working});
 }
 
-Held ChainBuilder::footage(const std::shared_ptr<Footage>& footage, std::vector<FilterSpec> filters) {
+Held ChainBuilder::footage(const std::shared_ptr<Footage>& footage, std::vector<FilterSpec> filters,
+                           bool as_floats) {
   const PictureFacts facts =
       facts_after(filters, PlanRequest{footage->type(), {}, footage->orientation()}.input_facts());
   const Size size{facts.width, facts.height};
-  const std::size_t plane_bytes = sizeof(float) * size.width * size.height;
-  const int storage =
-      add(Storage{fmt::format("footage {} {}x{}", fmt::ptr(footage.get()), size.width, size.height),
-                  4 * plane_bytes, 1, nullptr, Feed{footage, std::move(filters), size}});
+  const PixelFormat& stored = *footage->type().format;
+  const PixelFormat& format =
+      *find_pixel_format(as_floats                                               ? "gbrapf32"
+                         : stored.depth == 8 && stored.model == ColourModel::rgb ? "gbrap"
+                                                                                 : "gbrap16");
+  const ImageType type{size.width, size.height, &format, {}};
+  const int bytes = format.sample_bytes();
+  const std::size_t plane_bytes = format.row_bytes(0, size.width) * size.height;
+  const int storage = add(Storage{fmt::format("footage {} {}", fmt::ptr(footage.get()), to_string(type)),
+                                  4 * plane_bytes, 1, nullptr, Feed{footage, std::move(filters), type}});
   Held held;
   for (int channel = 0; channel < 4; ++channel) {
-    held[channel] = {-1, channel, {}, {{4, channel, 0, 4}, storage, channel * plane_bytes, size.width, size}};
+    held[channel] = {-1,
+                     channel,
+                     {},
+                     {{bytes, channel, 0, bytes}, storage, channel * plane_bytes, size.width, size},
+                     as_floats ? 1 : 1.0F / largest_code(format)};
   }
   return held;
 }
@@ -170,7 +181,7 @@ void ChainBuilder::call_kernel(const FilterSpec& filter, std::vector<float> valu
         add(Storage{"history of " + label_, 4 * sizeof(float) * whole.pitch * size.height, 2});
   }
   for (const std::string& name : kernel.images) {
-    const Access red = footage(filter.images.at(name), {})[0].access;
+    const Access red = footage(filter.images.at(name), {}, true)[0].access;
     call.pictures.push_back({red.storage, red.size, red.pitch});
   }
   const int history = call.pictures[1].storage;

@@ -108,7 +108,8 @@ class ChainBuilder {
   void keep(const Held& now);
 
   /// R G B A of a filter's footage, through `filters`, as a whole picture whatever the field.
-  Held footage(const std::shared_ptr<Footage>& footage, std::vector<FilterSpec> filters);
+  Held footage(const std::shared_ptr<Footage>& footage, std::vector<FilterSpec> filters,
+               bool as_floats = false);
 
   /// Starts on a picture of the size `after()`, in which only the channels of `refill` are set.
   void start_anew(const Op& refill);

@@ -44,7 +44,7 @@ struct Access {
 
   Layout layout;
   int storage = input;
-  // Where the float plane lies in a storage:
+  // Where the plane lies in a storage; the pitch is in samples.
   std::size_t start = 0;
   int pitch = 0;
   Size size{};

@@ -12,6 +12,7 @@ std::string describe(const Accesses& accesses, const Plan& plan) {
   std::string channels;
   std::string notes;
   std::string place;
+  bool smooth = false;
   for (int channel = 0; channel < 4; ++channel) {
     const Access& access = accesses[channel];
     if (!access.used()) continue;
@@ -23,15 +24,18 @@ std::string describe(const Accesses& accesses, const Plan& plan) {
     place = access.storage >= 0               ? plan.storages[access.storage].key
             : access.storage == Access::input ? "input"
                                               : "output";
-    if (access.layout.smooth_x || access.layout.smooth_y) notes = ", chroma interpolated";
+    notes = access.layout.strided || access.layout.mirrored ? ", turned"
+            : access.reframings.empty()                     ? ""
+                                                            : ", reframed";
+    smooth |= access.layout.smooth_x || access.layout.smooth_y;
   }
-  return fmt::format("{} {}{}", place, channels, notes);
+  return fmt::format("{} {}{}{}", place, channels, notes, smooth ? ", chroma interpolated" : "");
 }
 
 std::string describe(const Sweep& sweep, const Plan& plan) {
   std::vector<std::string> steps;
   if (std::ranges::any_of(sweep.loads, &Access::used)) {
-    steps.push_back("load " + describe(sweep.loads, plan) + (sweep.is_strided() ? ", turned upright" : ""));
+    steps.push_back("load " + describe(sweep.loads, plan));
   }
   const auto add = [&](const std::vector<Op>& ops) {
     for (const Op& op : ops) {

@@ -31,11 +31,11 @@ struct PlanRequest {
   }
 };
 
-/// Footage, filtered into a storage as R G B A float planes with no gaps.
+/// Footage, filtered into a storage as R G B A planes with no gaps.
 struct Feed {
   std::shared_ptr<Footage> footage;
   std::vector<FilterSpec> filters;
-  Size size;
+  ImageType type;
 };
 
 /// Memory of the back end that a plan needs. It starts as `contents`, or else as zeros.

@@ -191,7 +191,8 @@ class Planner {
     if (work.needs == 0) return source;
     const Layout& layout = (source.access = source_[channel]).layout;
     source.scale = static_cast<float>(row[channel] / (layout.maximum << layout.shift));
-    const bool fit = !layout.strided && has_shifts(source_, work.needs, working_) && !would_be_overwritten();
+    const bool fit = !layout.strided && !layout.mirrored && has_shifts(source_, work.needs, working_) &&
+                     !would_be_overwritten();
     return fit ? std::optional(source) : std::nullopt;
   }
 
@@ -225,12 +226,12 @@ class Planner {
       spill(live_, falls_between(working_) && !smooth ? working_ : Shifts());
     }
     for (Access& access : source_) {
-      Layout& layout = access.layout;
+      const Layout& layout = access.layout;
       access.reframings.push_back({{part.x >> layout.shift_x, part.y >> layout.shift_y,
                                     part.size.halved(layout.shift_x, layout.shift_y)},
                                    orientation});
-      layout.strided |= access.used() && (orientation.flip_x || orientation.transpose);
     }
+    turn(source_, orientation);
     resize(orientation.transpose ? Size{part.size.height, part.size.width} : part.size);
   }
 

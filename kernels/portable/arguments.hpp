@@ -25,7 +25,8 @@ struct Layout {
   int shift_y = 0;
   bool smooth_x = false;  ///< Loads interpolate between such samples instead of repeating them.
   bool smooth_y = false;
-  bool strided = false;  ///< Mirrored or transposed: neighbours are not `step` bytes apart.
+  bool strided = false;   ///< Neighbours are not `step` bytes apart, as where the picture is transposed.
+  bool mirrored = false;  ///< They are, but backwards.
 };
 
 /// One channel's samples, upright.
@@ -68,7 +69,7 @@ struct Source {
   int step = 0;
   int shift_x = 0;  ///< 1 where a sample covers two columns of the sweep.
   int shift_y = 0;
-  bool aligned = false;
+  bool aligned = false;  ///< Samples lie on multiples of their size.
 };
 
 struct FrameInfo {

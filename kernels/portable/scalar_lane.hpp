@@ -40,10 +40,14 @@ inline Lane root(Lane value) { return sqrtf(value); }
 inline Lane if_less(Lane a, Lane b, Lane then, Lane otherwise) { return a < b ? then : otherwise; }
 /// Whether it is so in any lane: for skipping work.
 inline bool any_less(Lane a, Lane b) { return a < b; }
+/// The same, where the work is so light that only the CPU gains by skipping it.
+inline bool any_less_or_gpu(Lane /*a*/, Lane /*b*/) { return true; }
 /// 2 to the power of minus `value`, which is not negative; good to five digits.
 inline Lane falloff(Lane value) {
 #ifdef __CUDACC_RTC__
-  return __expf(value * -0.69314718F);
+  float result;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(-value));
+  return result;
 #else
   return exp2f(-value);
 #endif
@@ -79,13 +83,20 @@ inline void colour_entry(const float* table, Lane index, Lane (&colour)[3]) {
 inline Lane gather(const Source& source, int column, int row) {
   const Source::Samples& samples = *source.samples;
   if (source.bytes == 0) return samples.offset;
-  const auto clamped = [](int index, int size) { return index < 0 ? 0 : index < size ? index : size - 1; };
+  const auto clamped = [](int index, int size) {
+    const int inside = index < size - 1 ? index : size - 1;
+    return static_cast<unsigned>(inside > 0 ? inside : 0);
+  };
   const auto* bytes = reinterpret_cast<const unsigned char*>(
                           samples.view.data + clamped(row, samples.view.height) * samples.view.row_stride) +
                       clamped(column, samples.view.width) * source.step;
-  if (source.aligned) return fmaf(*reinterpret_cast<const float*>(bytes), samples.scale, samples.offset);
   unsigned bits = 0;
-  for (int i = 0; i < source.bytes; ++i) bits |= static_cast<unsigned>(bytes[i]) << 8 * i;
+  if (source.aligned && source.bytes > 1) {
+    bits = source.bytes == 4 ? *reinterpret_cast<const unsigned*>(bytes)
+                             : *reinterpret_cast<const unsigned short*>(bytes);
+  } else {
+    for (int i = 0; i < source.bytes; ++i) bits |= static_cast<unsigned>(bytes[i]) << 8 * i;
+  }
 #ifdef __CUDACC_RTC__
   const float sample =
       source.bytes == 4 ? __uint_as_float(bits) : __uint_as_float(bits | 0x4B000000) - 8388608.0F;

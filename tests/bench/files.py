@@ -2,7 +2,7 @@
 
 usage: files.py CLIP [--backend cuda|cpu] [--frames N] [--repeat N] [GROUP...]
 
-CLIP is looped to N frames. The groups are encode, kernel, small, memory and reload; all by default.
+CLIP is looped to N frames. The groups are encode, kernel, filters, small, memory and reload; all by default.
 """
 
 import argparse
@@ -18,6 +18,51 @@ X264 = {"codec": "libx264", "preset": "veryfast", "crf": "23"}
 OURS_X264 = [word for key, value in X264.items() for word in ("--set", f"output.{key}={value}")]
 THEIRS_X264 = ["-c:v", X264["codec"], "-preset", X264["preset"], "-crf", X264["crf"], "-pix_fmt", "yuv420p"]
 INVERT = "kernel code=return {1 - p.r, 1 - p.g, 1 - p.b, p.a};"
+
+
+GRADE = ["adjust contrast=1.1 saturation=1.2", "lut file=look.cube", "sharpen", "vignette"]
+GRADE_GRAPH = "eq=contrast=1.1:saturation=1.2,lut3d=look.cube,unsharp,vignette"
+TO_LINEAR = "zscale=tin=smpte2084:pin=2020:t=linear,format=gbrpf32le,zscale=p=709"
+# FFmpeg has no CLAHE for the CPU. Where its nearest filter is another algorithm, the docs say so.
+EQUIVALENTS = {
+    "adjust contrast=1.1 saturation=1.2": "eq=contrast=1.1:saturation=1.2",
+    "bilateral": "bilateral=sigmaS=1.5:sigmaR=0.1:planes=7",
+    "blur sigma=2": "gblur=sigma=2",
+    "box_blur": "avgblur=2",
+    "chroma_key": "chromakey=green:0.15:0.1",
+    "colorspace primaries=bt2020": "colorspace=iall=bt709:all=bt709:primaries=bt2020",
+    "convolve": "convolution=" + ":".join(["0 -1 0 -1 5 -1 0 -1 0"] * 3),
+    "crop x=64 y=64": "crop=1856:1016:64:64",
+    "curves all=0.5/0.6": "curves=all='0/0 0.5/0.6 1/1'",
+    "deband": "deband",
+    "deinterlace order=top": "bwdif=send_frame:tff",
+    "denoise": "hqdn3d",
+    "edges": "sobel=planes=1",
+    "equalize": "histeq",
+    "flip": "hflip",
+    "grayscale": "hue=s=0",
+    "invert": "negate",
+    "levels black=0.05": "colorlevels=rimin=0.05:gimin=0.05:bimin=0.05",
+    "lut file=look.cube": "lut3d=look.cube",
+    "median": "median",
+    "overlay file=logo.png": "movie=logo.png[logo];[in][logo]overlay",
+    "pad x=64 y=64": "pad=1984:1144:64:64",
+    "pixelate": "pixelize",
+    "rotate angle=10": "rotate=10*PI/180",
+    "scale width=1280": "scale=1280:720:flags=lanczos",
+    "sharpen": "unsharp",
+    "threshold": "lutyuv=y='if(gt(val,125),235,16)':u=128:v=128",
+    "colorspace from_transfer=pq;tonemap": TO_LINEAR + ",tonemap=hable,zscale=t=709:m=709:r=tv",
+    "vignette": "vignette",
+    "white_balance temperature=4000": "colortemperature=4000",
+    ";".join(GRADE): GRADE_GRAPH,
+}
+
+
+def write_cube():
+    steps = [step / 32 for step in range(33)]
+    entries = "".join(f"{r**0.9:.5f} {g:.5f} {b**1.1:.5f}\n" for b in steps for g in steps for r in steps)
+    Path("look.cube").write_text("LUT_3D_SIZE 33\n" + entries)
 
 
 def measure(command):
@@ -68,16 +113,34 @@ class Bench:
             ("no filter", [], "null", "auto"),
             ("equalize", ["equalize"], "histeq", None),
             ("blur sigma=2", ["blur sigma=2"], "gblur=sigma=2", None),
+            ("grading chain", GRADE, GRADE_GRAPH, None),
         ):
             ours = self.ours(clip, "a.mp4", filters, *OURS_X264, backend=backend)
-            self.compare(f"{title}, x264", frames, ours, ffmpeg(clip, "-vf", graph, *THEIRS_X264, "-c:a", "copy", "b.mp4"))
+            self.compare(
+                f"{title}, x264", frames, ours, ffmpeg(clip, "-vf", graph, *THEIRS_X264, "-c:a", "copy", "b.mp4")
+            )
 
     def kernel(self):
         frames = self.options.frames // 2
         clip = self.looped(frames)
         ours = self.ours(clip, "null", [INVERT], backend="cpu")
         graph = "geq=lum='251-lum(X,Y)':cb='256-cb(X,Y)':cr='256-cr(X,Y)':interpolation=nearest"
-        self.compare("kernel on the CPU, no encoder", frames, ours, ffmpeg(clip, "-vf", graph, "-an", "-f", "null", "-"))
+        self.compare(
+            "kernel on the CPU, no encoder", frames, ours, ffmpeg(clip, "-vf", graph, "-an", "-f", "null", "-")
+        )
+
+    def filters(self):
+        """The CPU back end on raw frames, so that only reading and filtering count."""
+        frames = 120
+        subprocess.run(ffmpeg(self.looped(frames), "-an", "raw.y4m"), check=True)
+        logo = ["-frames:v", "1", "-vf", "scale=480:270,format=rgba,colorchannelmixer=aa=0.7", "logo.png"]
+        subprocess.run(ffmpeg("raw.y4m", *logo), check=True)
+        for flags, graph in {"": "null", **EQUIVALENTS}.items():
+            ours = self.ours("raw.y4m", "null", flags.split(";") if flags else [], backend="cpu")
+            theirs = ffmpeg("raw.y4m", "-vf", graph, "-pix_fmt", "yuv420p", "-f", "null", "-")
+            self.compare(
+                " ".join(part.split()[0] for part in flags.split(";") if part) or "no filter", frames, ours, theirs
+            )
 
     def small(self):
         clip = self.looped(30)
@@ -106,7 +169,9 @@ class Bench:
         save(1)
         pipes = ["--watch", "--set", "output.format=yuv4mpegpipe"]
         feeder = ["ffmpeg", "-v", "quiet", "-re", "-f", "lavfi", "-i", f"color=gray:s={width}x{height}:r=60"]
-        with subprocess.Popen([*feeder, "-f", "yuv4mpegpipe", "-"], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as source:
+        with subprocess.Popen(
+            [*feeder, "-f", "yuv4mpegpipe", "-"], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+        ) as source:
             command = self.ours("-", "-", [f"kernel file={kernel}"], *pipes)
             with subprocess.Popen(command, stdin=source.stdout, stdout=subprocess.PIPE) as job:
                 job.stdout.readline()
@@ -132,7 +197,7 @@ class Bench:
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clip", type=os.path.abspath)
-    parser.add_argument("groups", nargs="*", default=["encode", "kernel", "small", "memory", "reload"])
+    parser.add_argument("groups", nargs="*", default=["encode", "kernel", "filters", "small", "memory", "reload"])
     parser.add_argument("--backend", default="cuda")
     parser.add_argument("--frames", type=int, default=1800)
     parser.add_argument("--repeat", type=int, default=3)
@@ -140,6 +205,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ["XDG_CACHE_HOME"] = folder
+        write_cube()
         for group in options.groups:
             getattr(Bench(options), group)()
 

@@ -56,6 +56,7 @@ const Flags& every_filter() {
         {"rotate", "angle=90"},
         {"rotate", "angle=20"},
         {"scale", "width=76 height=92"},
+        {"scale", "width=50 height=4 method=bicubic"},
         {"sharpen", "amount=0.5"},
         {"threshold", "softness=0.5"},
     };
@@ -68,6 +69,11 @@ const Flags& every_filter() {
     return all;
   }();
   return flags;
+}
+
+/// On all cores, since on a GPU most of the time goes into compiling.
+void for_every_filter(const std::function<void(const std::string& flag)>& test) {
+  map_in_parallel(every_filter(), [&](const std::string& flag) { return test(flag), true; });
 }
 
 /// Filters that act only on HDR are told that it is.
@@ -125,7 +131,7 @@ std::string name_of(const testing::TestParamInfo<Case>& test) {
 using EveryFilter = OnFormat;
 
 TEST_P(EveryFilter, AgreesWithTheBestCpuAtEverySizeAndPitch) {
-  for (const std::string& flag : every_filter()) {
+  for_every_filter([&](const std::string& flag) {
     for (const Size size : {Size{1, 1}, {2, 7}, {32, 4}, {131, 67}, {530, 3}}) {
       const ImageType type = type_of(size.width, size.height, GetParam().format);
       Runner best = runner_for(reference, {flag}, type);
@@ -138,7 +144,7 @@ TEST_P(EveryFilter, AgreesWithTheBestCpuAtEverySizeAndPitch) {
             << flag << " on " << to_string(type) << ", rows " << static_cast<int>(rows);
       }
     }
-  }
+  });
 }
 
 /// The other instruction sets run the same source, so a few layouts do for them.
@@ -158,18 +164,18 @@ using Geometry = OnFormat;
 TEST_P(Geometry, InPlaceGivesTheSameResult) {
   const ImageType type = type_of(700, 150, GetParam().format);
   const TestImage input = TestImage(type, Rows::aligned).fill_noise(2);
-  for (const std::string& flag : every_filter()) {
-    if (request_for({flag}, type).output != type) continue;
+  for_every_filter([&](const std::string& flag) {
+    if (request_for({flag}, type).output != type) return;
     const auto run = [&](bool in_place) {
       return runner_for(GetParam().backend, {flag}, type, in_place)(input);
     };
     EXPECT_LE(difference(run(true), run(false)), 1) << flag;
-  }
+  });
 }
 
 TEST_P(Geometry, FieldsAreNeverMixed) {
-  for (const std::string& flag : every_filter()) {
-    if (flag.starts_with("deinterlace")) continue;
+  for_every_filter([&](const std::string& flag) {
+    if (flag.starts_with("deinterlace")) return;
     for (const int height : {22, 24, 37}) {
       const ImageType type = type_of(40, height, GetParam().format);
       TestImage input = TestImage(type).fill_noise(3);
@@ -186,7 +192,7 @@ TEST_P(Geometry, FieldsAreNeverMixed) {
         EXPECT_EQ(leaks, 0) << flag << " at height " << height;
       }
     }
-  }
+  });
 }
 
 TEST_P(Geometry, FiltersSeeATurnedPictureUpright) {
@@ -236,8 +242,8 @@ TEST_P(Fusion, GivesWhatTheFiltersGiveOneByOne) {
                          "sharpen amount=0.2",
                          "invert strength=0.1"};
   const ImageType type = type_of(132, 68, GetParam().format, full_range);
-  std::mt19937 random(5);
-  for (const std::string& flag : every_filter()) {
+  for_every_filter([&](const std::string& flag) {
+    std::mt19937 random(&flag - every_filter().data());
     Flags flags{neighbours[random() % 7], flag, neighbours[random() % neighbours.size()],
                 neighbours[random() % 7]};
     // One must come first; in the other's small tiles, one rounding before it moves a whole curve.
@@ -245,13 +251,13 @@ TEST_P(Fusion, GivesWhatTheFiltersGiveOneByOne) {
     if (flag.starts_with("crop")) flags[1] = "crop x=6 y=2";
     // Between single filters, a gray format drops the colour that one adds.
     if (type.format->model == ColourModel::gray && facts_after(filters_of({flag}), {132, 68}).adds_colour)
-      continue;
+      return;
     TestImage stepwise = TestImage(type).fill_noise(6, 0.42, 0.58);
     const TestImage fused = runner_for(GetParam().backend, flags, type)(stepwise);
     for (const std::string& step : flags)
       stepwise = runner_for(GetParam().backend, {step}, stepwise.type())(stepwise);
     EXPECT_LE(difference(fused, stepwise), 257) << fmt::format("{}", flags);  // One code value of 8 bits.
-  }
+  });
 }
 
 TEST_P(Fusion, TheLongestChainSplitsIntoPassesThatFit) {

@@ -50,7 +50,7 @@ std::vector<std::string> main_backend_names() { return {"cuda", best_routines().
 
 std::shared_ptr<Backend> backend_named(const std::string& name) {
   static std::map<std::string, std::shared_ptr<Backend>> backends;
-  if (backends.contains(name)) return backends[name];
+  if (backends.contains(name)) return backends.at(name);
   if (name == "cuda") {
     try {
       return backends[name] = make_cuda_backend(0);

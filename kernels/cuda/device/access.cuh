@@ -28,9 +28,7 @@ __forceinline__ void for_each_channel(const Function& function) {
 __forceinline__ int clamp_index(int index, int size) { return min(max(index, 0), size - 1); }
 
 /// The widest access that divides a run of bytes.
-constexpr int access_bytes(int bytes) {
-  return bytes % 16 == 0 ? 16 : bytes % 8 == 0 ? 8 : bytes % 4 == 0 ? 4 : 2;
-}
+constexpr int access_bytes(int bytes) { return bytes % 16 == 0 ? 16 : bytes & -bytes; }
 
 template <int Bytes>
 __forceinline__ void read_words(const char* from, unsigned (&words)[(Bytes + 3) / 4]) {
@@ -55,7 +53,6 @@ __forceinline__ void read_words(const char* from, unsigned (&words)[(Bytes + 3) 
 template <int Bytes>
 __forceinline__ void write_words(char* to, const unsigned (&words)[(Bytes + 3) / 4]) {
   constexpr int width = access_bytes(Bytes);
-  static_assert(width >= 4 || Bytes == 2);
 #pragma unroll
   for (int i = 0; i < Bytes / width; ++i) {
     if constexpr (width == 16) {
@@ -65,8 +62,10 @@ __forceinline__ void write_words(char* to, const unsigned (&words)[(Bytes + 3) /
       __stwb(reinterpret_cast<uint2*>(to) + i, uint2{words[2 * i], words[2 * i + 1]});
     } else if constexpr (width == 4) {
       reinterpret_cast<unsigned*>(to)[i] = words[i];
+    } else if constexpr (width == 2) {
+      reinterpret_cast<unsigned short*>(to)[i] = words[i / 2] >> 16 * (i % 2);
     } else {
-      *reinterpret_cast<unsigned short*>(to) = words[i];
+      to[i] = static_cast<char>(words[i / 4] >> 8 * (i % 4));
     }
   }
 }
@@ -91,7 +90,10 @@ __forceinline__ unsigned encode(const Layout& layout, float value) {
 }
 
 __forceinline__ char* address(const View& view, const Layout& layout, int x, int y) {
-  return view.data + y * view.row_stride + (layout.strided ? x * view.column_stride : x * layout.step);
+  return view.data + y * view.row_stride +
+         (layout.strided    ? x * view.column_stride
+          : layout.mirrored ? -x * layout.step
+                            : x * layout.step);
 }
 
 /// At any alignment, with `x` clamped.
@@ -131,11 +133,13 @@ __forceinline__ void read_run(const SweepArguments& sweep, int x, int y, float* 
     constexpr int leader_offset = S::loads().of[leader].offset;
     const View& view = sweep.loads[leader];
     unsigned words[(Count * layout.step + 3) / 4];
-    read_words<Count * layout.step>(address(view, layout, x, clamp_index(y, view.height)) - leader_offset,
-                                    words);
+    read_words<Count * layout.step>(
+        address(view, layout, layout.mirrored ? x + Count - 1 : x, clamp_index(y, view.height)) -
+            leader_offset,
+        words);
 #pragma unroll
     for (int i = 0; i < Count; ++i) {
-      const int at = layout.offset + i * layout.step;
+      const int at = layout.offset + (layout.mirrored ? Count - 1 - i : i) * layout.step;
       out[i] = decode(layout, words[at / 4], at % 4);
     }
   } else {
@@ -224,7 +228,7 @@ __forceinline__ void store_plane(const SweepArguments& sweep, int x, int y,
   for (int row = 0; row < Rows >> layout.shift_y; ++row) {
     const int line = (y >> layout.shift_y) + row;
     if (line >= view.height) break;
-    unsigned codes[bytes / layout.bytes + 2] = {};
+    unsigned codes[bytes / layout.bytes + 3] = {};
     for_each_channel([&](auto channel) {
       constexpr Layout own = S::stores().of[decltype(channel)::value];
       if constexpr (own.bytes != 0 && own.plane == S::stores().of[Leader].plane) {
