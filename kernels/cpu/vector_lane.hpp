@@ -49,6 +49,8 @@ HWY_INLINE Lane mul_add(Lane a, Lane b, Lane c) {
 HWY_INLINE Lane at_most(Lane value, Lane bound) { return hn::Min(value.v, bound.v); }
 HWY_INLINE Lane at_least(Lane value, Lane bound) { return hn::Max(value.v, bound.v); }
 
+HWY_INLINE Lane unit(Lane value) { return at_most(at_least(value, 0.0F), 1.0F); }
+HWY_INLINE Lane quotient(Lane a, Lane b) { return a / b; }
 HWY_INLINE Lane magnitude(Lane value) { return hn::Abs(value.v); }
 HWY_INLINE Lane round_down(Lane value) { return hn::Floor(value.v); }
 HWY_INLINE Lane root(Lane value) { return hn::Sqrt(value.v); }
@@ -77,7 +79,7 @@ HWY_INLINE Lane power(Lane base, float exponent) {
 
 HWY_INLINE hn::Vec<Integers> nearest_step(Lane value, float last) {
   // Adding 2^23 rounds ties to even on every instruction set, and leaves the result in the low bits.
-  const Lane biased = mul_add(at_most(at_least(value, 0.0F), 1.0F), last, 8388608.0F);
+  const Lane biased = mul_add(unit(value), last, 8388608.0F);
   return hn::And(hn::BitCast(Integers(), biased.v), hn::Set(Integers(), 0x7FFFFF));
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <future>
+#include <map>
+#include <mutex>
 
 #include "framefuse/error.hpp"
 #include "kernels/backend.hpp"
@@ -63,8 +65,9 @@ bool rows_are_aligned(const Accesses& accesses, const std::array<View, 4>& views
 /// One pass with its module and its arguments, of which only the addresses change from frame to frame.
 class Launch {
  public:
-  Launch(const Pass& pass, PassSource source, const std::string& code, const Gpu& gpu, Backend& backend)
-      : pass_(pass), source_(std::move(source)), module_(code) {
+  Launch(const Pass& pass, PassSource source, std::shared_ptr<cuda::Module> loaded, const Gpu& gpu,
+         Backend& backend)
+      : pass_(pass), source_(std::move(source)), module_(std::move(loaded)) {
     std::ranges::copy(source_.values, arguments_.values);
     for (std::size_t index = 0; index < pass.sweeps.size(); ++index) {
       SweepArguments& sweep = arguments_.sweeps[index];
@@ -99,7 +102,7 @@ class Launch {
       bindings.bind(*call, pictures);
       pictures += call->pictures.size();
     }
-    module_.launch(block_columns_, block_rows_, tiles_, shared_bytes_, &arguments_, stream);
+    module_->launch(block_columns_, block_rows_, tiles_, shared_bytes_, &arguments_, stream);
   }
 
  private:
@@ -144,7 +147,7 @@ class Launch {
 
   const Pass& pass_;
   PassSource source_;
-  cuda::Module module_;
+  std::shared_ptr<cuda::Module> module_;
   PassArguments<max_pass_values> arguments_;
   static_assert(sizeof arguments_ <= 4096, "CUDA's limit on a kernel's parameters");
   std::vector<std::shared_ptr<char>> tables_;
@@ -154,9 +157,25 @@ class Launch {
   int shared_bytes_ = 0;
 };
 
+/// The modules in use, so that a reload that changes only values loads none.
+class Modules {
+ public:
+  std::shared_ptr<cuda::Module> load(const std::string& code) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(loaded_, [](const auto& entry) { return entry.second.expired(); });
+    std::shared_ptr<cuda::Module> found = loaded_[code].lock();
+    if (!found) loaded_[code] = found = std::make_shared<cuda::Module>(code);
+    return found;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::weak_ptr<cuda::Module>> loaded_;
+};
+
 class CudaProgram : public Program {
  public:
-  CudaProgram(const Plan& plan, const Gpu& gpu, Backend& backend) : device_(gpu.device) {
+  CudaProgram(const Plan& plan, const Gpu& gpu, Modules& modules, Backend& backend) : device_(gpu.device) {
     std::vector<PassSource> sources;
     std::ranges::transform(plan.passes, std::back_inserter(sources), write_pass);
     const auto codes = map_in_parallel(
@@ -164,7 +183,7 @@ class CudaProgram : public Program {
     const cuda::DeviceScope scope(device_);
     for (std::size_t index = 0; index < sources.size(); ++index) {
       launches_.push_back(std::make_unique<Launch>(plan.passes[index], std::move(sources[index]),
-                                                   codes[index], gpu, backend));
+                                                   modules.load(codes[index]), gpu, backend));
     }
   }
 
@@ -224,7 +243,7 @@ class CudaBackend : public Backend {
   }
 
   std::unique_ptr<Program> compile(const Plan& plan) override {
-    return std::make_unique<CudaProgram>(plan, gpu_, *this);
+    return std::make_unique<CudaProgram>(plan, gpu_, modules_, *this);
   }
 
   void compile_ahead(const Plan& plan) override {
@@ -233,6 +252,7 @@ class CudaBackend : public Backend {
 
  private:
   Gpu gpu_;
+  Modules modules_;
   cuda::Stream stream_;
 };
 

@@ -58,7 +58,7 @@ struct Map : common::OfChannel {
     const float stride = v[last_bin] + 2;
     const Lane x = at_most(at_least(mul_add(site.x - 0.5F, v[per_width], -0.5F), 0.0F), v[tiles] - 1);
     const Lane y = at_most(at_least(static_cast<float>(site.row) * v[per_height] - 0.5F, 0.0F), v[tiles] - 1);
-    const Lane bin = round_down(mul_add(common::unit(p[0]), v[last_bin], 0.5F));
+    const Lane bin = round_down(mul_add(unit(p[0]), v[last_bin], 0.5F));
     const auto curve = [&](float right, float down) FRAMEFUSE_LAMBDA {
       const Lane start = mul_add(at_most(round_down(y) + down, v[tiles] - 1), v[tiles],
                                  at_most(round_down(x) + right, v[tiles] - 1)) *
@@ -82,7 +82,8 @@ inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
   const int extra = size.width % tiles != 0 || size.height % tiles != 0 ? 1 : 0;
   const Size tile{size.width / tiles + extra, size.height / tiles + extra};
   const double pixels = 1.0 * tile.width * tile.height;
-  const int steps = std::min(luma_steps(chain.input()), 1023);
+  const int steps =
+      std::min(luma_steps(chain.input()), tiles < 64 ? 1023 : 1020);  // All tables within 2^22 entries.
   const double limit = filter.number("clip") == 0
                            ? pixels
                            : std::max(1.0, std::floor(filter.number("clip") * pixels / (steps + 1)));

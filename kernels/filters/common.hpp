@@ -2,8 +2,6 @@
 namespace common {
 
 inline Lane mix(Lane from, Lane to, Lane share) { return mul_add(to - from, share, from); }
-/// NaN gives 0.
-inline Lane unit(Lane value) { return at_most(at_least(value, 0.0F), 1.0F); }
 inline Lane smooth_step(Lane value) {
   const Lane t = unit(value);
   return t * t * mul_add(t, -2.0F, 3.0F);
@@ -39,9 +37,9 @@ inline Lane sample(const Source& source, Lane x, Lane y) {
   return mix(mix(v[0], v[1], across), mix(v[2], v[3], across), row - round_down(row));
 }
 
-/// Of footage whose corner lies at a whole `left` and `top` of the picture.
+/// Of footage whose corner lies at a whole `left` and `top` of the picture. Not on chroma's own grid.
 inline Lane read_footage(const Source& source, const Site& site, int left = 0, int top = 0) {
-  return read(source, site, -left, static_cast<int>(site.y) - site.row - top);
+  return read(source, site, -left, site.row * (site.frame->row_step - 1) + site.frame->first_row - top);
 }
 
 /// From -0.5 to 0.5, spread evenly over any few neighbouring samples, so that it dithers without clumps.
@@ -180,15 +178,16 @@ struct Composite : OfPixel {
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {
     const float* v = a.values;
-    const Lane inside = at_most(site.x - v[left], Lane(v[right]) - site.x);
-    if (site.y < v[top] || site.y > v[bottom] || !any_less(0.0F, inside)) return;
+    const Lane inside = at_most(at_most(site.x - v[left], Lane(v[right]) - site.x),
+                                at_most(site.y - v[top], v[bottom] - site.y));
+    if (!any_less_or_gpu(0.0F, inside)) return;
     Lane q[4];
     FRAMEFUSE_UNROLL
     for (int c = 0; c < 4; ++c)
       q[c] = read_footage(a.sources[c], site, static_cast<int>(v[left]), static_cast<int>(v[top]));
     const Lane cover = if_less(0.0F, inside, unit(q[3]) * v[opacity], 0.0F);
     const Lane alpha = mix(p[3], 1.0F, cover);
-    const Lane share = (OnTop ? cover : alpha - p[3]) / at_least(alpha, 1e-9F);
+    const Lane share = quotient(OnTop ? cover : alpha - p[3], at_least(alpha, 1e-9F));
     FRAMEFUSE_UNROLL
     for (int c = 0; c < 3; ++c) {
       const float* row = v + from_rgb + 3 * c;
@@ -245,10 +244,11 @@ inline std::array<double, 2> legal_range(const ChainBuilder& chain, int channel)
 inline constexpr int curve_steps = 4096;
 
 /// A table of `curve` from 0 to 1, for `interpolate`.
-inline int tabulate(ChainBuilder& chain, const std::function<double(double)>& curve) {
+inline int tabulate(ChainBuilder& chain, const std::function<double(double)>& curve,
+                    int steps = curve_steps) {
   std::vector<float> table;
-  for (int step = 0; step <= curve_steps; ++step)
-    table.push_back(static_cast<float>(curve(static_cast<double>(step) / curve_steps)));
+  for (int step = 0; step <= steps; ++step)
+    table.push_back(static_cast<float>(curve(static_cast<double>(step) / steps)));
   return chain.table(std::make_shared<std::vector<float>>(std::move(table)));
 }
 

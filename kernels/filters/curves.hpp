@@ -1,6 +1,17 @@
 namespace curves {
 
-using Ops = OpList<>;
+/// For 8 bits and a gentle curve, the nearest of these steps is as good as interpolating, and faster.
+struct Nearest : common::OfChannel {
+  static constexpr const char* name = "curves::Nearest";
+  static constexpr int steps = 4 * 255;
+  static constexpr double steepest = 3;
+
+  static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {
+    p[0] = look_up(a.table, p[0], steps);
+  }
+};
+
+using Ops = OpList<Nearest>;
 
 #ifdef FRAMEFUSE_DESCRIBE
 inline constexpr std::array keys{"red", "green", "blue", "all"};
@@ -65,8 +76,18 @@ inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
   const auto& splines = std::any_cast<const std::vector<Spline>&>(filter.data);
   chain.use_rgb();
   for (int channel = 0; channel < 3; ++channel) {
-    const int table = common::tabulate(chain, [&](double x) { return splines[3](splines[channel](x)); });
-    chain.apply<common::Curve<false>>({common::curve_steps, 1, 0}, {channel, table});
+    const auto curve = [&](double x) { return splines[3](splines[channel](x)); };
+    bool gentle = chain.output().format->depth == 8;
+    for (double step = 0; gentle && step < Nearest::steps; ++step) {
+      gentle = std::abs(curve((step + 1) / Nearest::steps) - curve(step / Nearest::steps)) * Nearest::steps <=
+               Nearest::steepest;
+    }
+    if (gentle) {
+      chain.apply<Nearest>({}, {channel, common::tabulate(chain, curve, Nearest::steps)});
+    } else {
+      chain.apply<common::Curve<false>>({common::curve_steps, 1, 0},
+                                        {channel, common::tabulate(chain, curve)});
+    }
   }
 }
 

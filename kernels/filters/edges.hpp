@@ -16,7 +16,7 @@ struct Sobel : common::FromSources {
     }
     const Lane across = mul_add(slopes[1], 2.0F, slopes[0] + slopes[2]);
     const Lane down = sums[2] - sums[0];
-    p[0] = common::unit(root(mul_add(across, across, down * down)) * a.values[0]);
+    p[0] = unit(root(mul_add(across, across, down * down)) * a.values[0]);
   }
 };
 

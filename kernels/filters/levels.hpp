@@ -5,7 +5,7 @@ struct Stretch : common::OfChannel {
   enum { gain, lift, exponent, black, white };
 
   static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {
-    Lane value = common::unit(mul_add(p[0], a.values[gain], a.values[lift]));
+    Lane value = unit(mul_add(p[0], a.values[gain], a.values[lift]));
     if (a.values[exponent] != 1)
       value = if_less(0.0F, value, power(at_least(value, 1e-30F), a.values[exponent]), 0.0F);
     p[0] = common::mix(a.values[black], a.values[white], value);

@@ -12,7 +12,7 @@ struct Cube : common::OfColour {
     Lane f[3];
     FRAMEFUSE_UNROLL
     for (int c = 0; c < 3; ++c) {
-      const Lane place = common::unit(mul_add(p[c], a.values[gains + c], a.values[lifts + c])) * (side - 1);
+      const Lane place = unit(mul_add(p[c], a.values[gains + c], a.values[lifts + c])) * (side - 1);
       const Lane cell = at_most(round_down(place), side - 2);
       f[c] = place - cell;
       corner = mul_add(cell, strides[c], corner);

@@ -2,12 +2,10 @@ namespace threshold {
 
 struct Step : common::OfChannel {
   static constexpr const char* name = "threshold::Step";
-  enum { level, softness };
+  enum { level, steepness };
 
   static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {
-    const float width = a.values[softness];
-    p[0] = width == 0 ? if_less(a.values[level], p[0], 1.0F, 0.0F)
-                      : common::smooth_step(mul_add(p[0] - a.values[level], 1 / width, 0.5F));
+    p[0] = common::smooth_step(mul_add(p[0] - a.values[level], a.values[steepness], 0.5F));
   }
 };
 
@@ -17,7 +15,7 @@ using Ops = OpList<Step>;
 inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
   common::remove_colour(chain);
   // The margin keeps a luma of exactly the level black, however it was rounded.
-  chain.apply<Step>({filter.number("level") + 1e-6, filter.number("softness")});
+  chain.apply<Step>({filter.number("level") + 1e-6, 1 / std::max(filter.number("softness"), 1e-12)});
 }
 
 inline FilterType describe() {

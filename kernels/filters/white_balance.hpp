@@ -13,7 +13,7 @@ struct Pick {
   static void apply(Lane* p, const Site& site, const Arguments& /*a*/) {
     const Lane diagonal = site.x + static_cast<float>(site.row);
     const Lane channel = round_down(mul_add(round_down(diagonal * (1.0F / 3)), -3.0F, diagonal));
-    const Lane value = common::unit(if_less(channel, 0.5F, p[0], if_less(channel, 1.5F, p[1], p[2])));
+    const Lane value = unit(if_less(channel, 0.5F, p[0], if_less(channel, 1.5F, p[1], p[2])));
     p[0] = mul_add(channel, static_cast<float>(steps), round_down(mul_add(value, steps - 1.0F, 0.5F))) *
            (1.0F / (3 * steps - 1));
   }

@@ -30,52 +30,69 @@ struct Site {
   const FrameInfo* frame;
 };
 
+// Adding this leaves a number's nearest integer in the low bits, at several times the GPU's rate of
+// conversions.  It holds for sizes below 2^22.
+inline constexpr float bias = 12582912.0F;
+
+#ifdef __CUDACC_RTC__
+inline unsigned bits_of(float value) { return __float_as_uint(value); }
+inline float from_bits(unsigned bits) { return __uint_as_float(bits); }
+inline Lane unit(Lane value) { return __saturatef(value); }
+inline Lane round_down(Lane value) { return __fadd_rd(value, bias) - bias; }
+inline Lane quotient(Lane a, Lane b) { return __fdividef(a, b); }
+inline Lane root(Lane value) {
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+}
+inline Lane falloff(Lane value) {
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(value) : "f"(-value));
+  return value;
+}
+#else
+inline unsigned bits_of(float value) { return std::bit_cast<unsigned>(value); }
+inline float from_bits(unsigned bits) { return std::bit_cast<float>(bits); }
+/// Clamps to the range 0 to 1; NaN gives 0.
+inline Lane unit(Lane value) { return fminf(fmaxf(value, 0), 1); }
+/// For sizes below 2^22.
+inline Lane round_down(Lane value) { return floorf(value); }
+/// These two may be off in the last bit or two.
+inline Lane quotient(Lane a, Lane b) { return a / b; }
+inline Lane root(Lane value) { return sqrtf(value); }
+/// 2 to the power of minus `value`, which is not negative; good to five digits.
+inline Lane falloff(Lane value) { return exp2f(-value); }
+#endif
+
+/// Of a number with the bias added.
+inline int whole_part(float biased) { return static_cast<int>(bits_of(biased) - 0x4B400000U); }
+
 inline Lane mul_add(Lane a, Lane b, Lane c) { return fmaf(a, b, c); }
 /// These give `bound` where `value` is NaN.
 inline Lane at_most(Lane value, Lane bound) { return fminf(value, bound); }
 inline Lane at_least(Lane value, Lane bound) { return fmaxf(value, bound); }
 inline Lane magnitude(Lane value) { return fabsf(value); }
-inline Lane round_down(Lane value) { return floorf(value); }
-inline Lane root(Lane value) { return sqrtf(value); }
+
 inline Lane if_less(Lane a, Lane b, Lane then, Lane otherwise) { return a < b ? then : otherwise; }
 /// Whether it is so in any lane: for skipping work.
 inline bool any_less(Lane a, Lane b) { return a < b; }
 /// The same, where the work is so light that only the CPU gains by skipping it.
 inline bool any_less_or_gpu(Lane /*a*/, Lane /*b*/) { return true; }
-/// 2 to the power of minus `value`, which is not negative; good to five digits.
-inline Lane falloff(Lane value) {
-#ifdef __CUDACC_RTC__
-  float result;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(-value));
-  return result;
-#else
-  return exp2f(-value);
-#endif
-}
 /// For a positive base.
 inline Lane power(Lane base, float exponent) { return exp2f(log2f(base) * exponent); }
 
 /// The nearest of the steps 0 to `last` that divide the range 0 to 1.
-inline int nearest_step(Lane value, float last) {
-#ifdef __CUDACC_RTC__
-  // Adding 2^23 leaves the rounded value in the low bits, at four times the rate of a conversion.
-  return __float_as_int(fmaf(__saturatef(value), last, 8388608.0F)) & 0x7FFFFF;
-#else
-  return static_cast<int>(lrintf(at_most(at_least(value, 0), 1) * last));
-#endif
-}
+inline int nearest_step(Lane value, float last) { return whole_part(fmaf(unit(value), last, bias)); }
 
 inline Lane look_up(const float* table, Lane value, float last) { return table[nearest_step(value, last)]; }
 
-/// `index` is whole and in range.
-inline Lane entry(const float* table, Lane index) { return table[static_cast<int>(index)]; }
+/// `index` is whole, in range and below 2^22.
+inline Lane entry(const float* table, Lane index) { return table[whole_part(index + bias)]; }
 
 /// The first three of the four floats that each entry has.
 inline void colour_entry(const float* table, Lane index, Lane (&colour)[3]) {
   struct alignas(16) Entry {
     float parts[4];
   };
-  const Entry found = reinterpret_cast<const Entry*>(table)[static_cast<int>(index)];
+  const Entry found = reinterpret_cast<const Entry*>(table)[whole_part(index + bias)];
   for (int channel = 0; channel < 3; ++channel) colour[channel] = found.parts[channel];
 }
 
@@ -97,19 +114,14 @@ inline Lane gather(const Source& source, int column, int row) {
   } else {
     for (int i = 0; i < source.bytes; ++i) bits |= static_cast<unsigned>(bytes[i]) << 8 * i;
   }
-#ifdef __CUDACC_RTC__
-  const float sample =
-      source.bytes == 4 ? __uint_as_float(bits) : __uint_as_float(bits | 0x4B000000) - 8388608.0F;
-#else
-  const float sample = source.bytes == 4 ? std::bit_cast<float>(bits) : static_cast<float>(bits);
-#endif
+  const float sample = source.bytes == 4 ? from_bits(bits) : from_bits(bits + 0x4B400000U) - bias;
   return fmaf(sample, samples.scale, samples.offset);
 }
 
 /// The four values from a whole column and row to the next, row by row.
 inline void gather_square(const Source& source, Lane column, Lane row, Lane (&values)[4]) {
   for (int i = 0; i < 4; ++i)
-    values[i] = gather(source, static_cast<int>(column) + i % 2, static_cast<int>(row) + i / 2);
+    values[i] = gather(source, whole_part(column + bias) + i % 2, whole_part(row + bias) + i / 2);
 }
 
 /// The value `dx` and `dy` of the source's samples away from `site`.
