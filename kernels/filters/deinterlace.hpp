@@ -45,14 +45,17 @@ struct Rebuild : common::FromSources {
     const Lane motion = at_least(at_least(change, moved(f.earlier)), moved(f.later)) * 0.5F;
     if (!any_less(0.0F, motion)) return mean;
 
-    // Combing that the motion does not explain widens the bound.
+    // Combing that the motion does not explain widens the bound, unless the motion is as slight as noise:
+    // then it is the fine detail of something still.
     const Lane two_up = both(-2);
     const Lane two_down = both(2);
     const Lane above = two_up * 0.5F - up;
     const Lane below = two_down * 0.5F - down;
     const Lane brighter = at_most(at_most(mean - up, mean - down), at_least(above, below));
     const Lane darker = at_least(at_least(mean - up, mean - down), at_most(above, below));
-    const Lane bound = if_less(0.0F, motion, at_least(at_least(motion, brighter), Lane(0.0F) - darker), 0.0F);
+    const bool has_neighbours = row >= 2 && row + 2 < height;  // Without them, all detail looks combed.
+    const Lane combing = has_neighbours ? at_least(brighter, Lane(0.0F) - darker) : Lane(0.0F);
+    const Lane bound = at_least(motion, at_most(combing, motion * motion * (2 * 255.0F)));
 
     const Lane detail =
         (mean * (2 * 5570.0F) - (two_up + two_down) * 3801.0F + (both(-4) + both(4)) * 1016.0F) *
@@ -71,7 +74,7 @@ struct Rebuild : common::FromSources {
                                                               : site.frame->first_field;
     const bool is_kept =
         first_field < 0 || ((site.row >> s[0].shift_y) + first_field + (second ? 1 : 0)) % 2 == 0;
-    const bool has_past = site.frame->number >= (doubled ? 2 : 1);
+    const bool has_past = site.frame->number > 0;
     if (second) {
       p[0] = is_kept ? read(s[1], site) : missing_row({s[1], s[1], s[0], s[3], s[0]}, site, has_past);
     } else {
