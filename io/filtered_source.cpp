@@ -126,6 +126,9 @@ std::optional<Frame> FilteredSource::read() {
 
   Baggage& baggage = *frame->baggage;
   baggage.pts *= 2;  // The time base is halved, so the duration stands for one field as it is.
+  // H.264 that is coded field by field gives each frame the duration of its first field alone.
+  baggage.duration =
+      std::max(baggage.duration, av_rescale_q(1, av_inv_q(media_->frame_rate), media_->video.time_base));
   std::optional<Frame> result = frame;
   if (last_) {
     result = second_field(*frame, baggage.pts);
