@@ -31,13 +31,15 @@ bool is_lossless(const AVCodec& encoder, const OutputSettings& settings) {
   });
 }
 
-std::vector<AVPixelFormat> usable_formats(const AVCodec& encoder, const Muxer& muxer) {
+std::vector<AVPixelFormat> usable_formats(const AVCodec& encoder, const Muxer& muxer, int width) {
   std::vector<AVPixelFormat> formats = pixel_formats_of(encoder);
   if (formats.empty()) formats = shared_formats();
   const bool raw = encoder.id == AV_CODEC_ID_RAWVIDEO;
   std::erase_if(formats, [&](AVPixelFormat format) {
     const char* name = av_get_pix_fmt_name(format);
     if (muxer.is("yuv4mpegpipe")) {
+      // FFmpeg's muxer cuts the last sample of such a chroma row in half.
+      if (width % 2 != 0 && traits_of(format).depth > 8 && traits_of(format).chroma_shift_x != 0) return true;
       const std::string_view text = name;
       return !(text.starts_with("yuv4") || text == "yuva444p" ||
                is_one_of(name, "gray,gray9le,gray10le,gray12le,gray16le"));
@@ -212,7 +214,8 @@ OutputPicture choose_picture(const OutputSettings& settings, const VideoSource& 
   const VideoInfo& info = source.info();
   const bool lossless = is_lossless(encoder, settings);
   const FormatTraits wanted = wanted_traits(source, needs_colour, encoder, muxer, lossless);
-  const std::vector<AVPixelFormat> usable = usable_formats(encoder, muxer);
+  const std::vector<AVPixelFormat> usable =
+      usable_formats(encoder, muxer, info.orientation.transpose ? info.type.height : info.type.width);
 
   OutputPicture picture;
   picture.lossless = lossless;
