@@ -82,8 +82,8 @@ inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
   const int extra = size.width % tiles != 0 || size.height % tiles != 0 ? 1 : 0;
   const Size tile{size.width / tiles + extra, size.height / tiles + extra};
   const double pixels = 1.0 * tile.width * tile.height;
-  const int steps =
-      std::min(luma_steps(chain.input()), tiles < 64 ? 1023 : 1020);  // All tables within 2^22 entries.
+  // With more bins, the limit would also cut the sparse peaks of deep video that was made from 8 bits.
+  const int steps = std::min(luma_steps(chain.input()), 255);
   const double limit = filter.number("clip") == 0
                            ? pixels
                            : std::max(1.0, std::floor(filter.number("clip") * pixels / (steps + 1)));
