@@ -104,4 +104,20 @@ Matrix change_primaries(Primaries from, Primaries to) {
   return rgb_to_xyz(from).then(inverse(rgb_to_xyz(to)));
 }
 
+std::array<double, 3> black_body(double kelvin) {
+  // Krystek's fit of the Planckian locus, in CIE 1960 u and v.
+  const double t = kelvin;
+  const double u =
+      (0.860117757 + (1.54118254e-4 + 1.28641212e-7 * t) * t) / (1 + (8.42420235e-4 + 7.08145163e-7 * t) * t);
+  const double v = (0.317398726 + (4.22806245e-5 + 4.20481691e-8 * t) * t) /
+                   (1 + (-2.89741816e-5 + 1.61456053e-7 * t) * t);
+  const Matrix to_rgb = inverse(rgb_to_xyz(Primaries::bt709));
+  std::array<double, 3> colour{};
+  for (int channel = 0; channel < 3; ++channel) {
+    const Matrix::Row& row = to_rgb.rows[channel];
+    colour[channel] = (row[0] * 3 * u + row[1] * 2 * v + row[2] * (4 - u - 10 * v)) / (2 * v);
+  }
+  return colour;
+}
+
 }  // namespace framefuse

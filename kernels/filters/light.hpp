@@ -22,4 +22,7 @@ inline bool is_hdr(Transfer transfer) { return transfer == Transfer::pq || trans
 /// Between linear RGBs. Throws ConfigError for primaries with no name in Primaries.
 Matrix change_primaries(Primaries from, Primaries to);
 
+/// The linear BT.709 colour of a black body of 2000 to 15000 K, with a luminance of 1.
+std::array<double, 3> black_body(double kelvin);
+
 }  // namespace framefuse

@@ -73,14 +73,9 @@ using Ops = OpList<Pick, Gain>;
 #ifdef FRAMEFUSE_DESCRIBE
 /// Gains that make a black body of this temperature as white as one of 6500 K, at the same luma.
 inline std::vector<double> manual_gains(double kelvin, double tint) {
-  constexpr double second_radiation_constant = 1.4388e7;  // In nanometre kelvins.
   std::vector<double> gains;
-  for (const double nanometres : {610.0, 550.0, 465.0}) {
-    const auto dimness = [&](double temperature) {
-      return std::expm1(second_radiation_constant / (nanometres * temperature));
-    };
-    gains.push_back(std::pow(dimness(kelvin) / dimness(6500), 1 / display_gamma));
-  }
+  for (int channel = 0; channel < 3; ++channel)
+    gains.push_back(std::pow(black_body(6500)[channel] / black_body(kelvin)[channel], 1 / display_gamma));
   gains[1] *= std::exp2(-tint / 2);
   const double luma = 0.2126 * gains[0] + 0.7152 * gains[1] + 0.0722 * gains[2];
   for (double& gain : gains) gain /= luma;
