@@ -8,13 +8,14 @@ struct Key : common::OfPixel {
   static void apply(Lane* p, const Site& site, const Arguments& a) {
     const float* v = a.values;
     // How far a colour lies inside the quarter of the hues around the key's; a shadow keeps its hue.
-    const auto keyness = [&](Lane u, Lane w) FRAMEFUSE_LAMBDA {
-      return mul_add(u, v[key_u], w * v[key_v]) - magnitude(mul_add(u, v[key_v], w * -v[key_u]));
+    const auto keyness = [&](Lane u, Lane w, float narrowness = 1) FRAMEFUSE_LAMBDA {
+      return mul_add(u, v[key_u], w * v[key_v]) - magnitude(mul_add(u, v[key_v], w * -v[key_u])) * narrowness;
     };
     const Lane here =
         keyness(common::sample(a.sources[0], site.x, site.y), common::sample(a.sources[1], site.x, site.y));
     p[3] = p[3] * (Lane(1.0F) - common::smooth_step(mul_add(here, v[per_softness], v[start])));
-    const Lane cast = at_least(keyness(p[1], p[2]), 0.0F) * v[spill];
+    // Spill on skin is a yellowish green, so it is sought in more hues: for green, from yellow to cyan.
+    const Lane cast = at_least(keyness(p[1], p[2], 0.65F), 0.0F) * v[spill];
     p[1] = p[1] - cast * v[key_u];
     p[2] = p[2] - cast * v[key_v];
   }
@@ -62,9 +63,9 @@ inline FilterType describe() {
   return {"chroma_key",
           "Replaces a green or blue screen.",
           {common::colour("color", "green", "The screen"),
-           Parameter::number("threshold", 0.15, 0, 1,
+           Parameter::number("threshold", 0.13, 0, 1,
                              "The share of that colour's chroma at which a pixel is half gone."),
-           Parameter::number("softness", 0.12, 0, 1, "The width of the soft edge, in the same unit."),
+           Parameter::number("softness", 0.1, 0, 1, "The width of the soft edge, in the same unit."),
            Parameter::number("spill", 1, 0, 1, "How much of the screen's tint is taken out of what stays."),
            common::colour("background", "transparent",
                           "What shows instead, as black where the output has no alpha"),
