@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "framefuse/error.hpp"
+#include "kernels/filters/value_text.hpp"
 
 namespace framefuse {
 namespace {
@@ -74,15 +74,14 @@ class Parser {
     std::array<double, 3> values{};
     for (std::size_t index = 0; index < count && first + index < words_.size(); ++index) {
       const std::string_view word = words_[first + index];
-      const char* end = word.data() + word.size();
-      const auto [stop, error] =
-          std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), end, values[index]);
-      if (error != std::errc() || stop != end || !(std::abs(values[index]) <= 1e30)) {
+      const auto value = parse_decimal(word, 1e30);
+      if (!value) {
         fail(fmt::format("\"{:.40}\" is not a number{}", word,
                          word.find(',') == std::string_view::npos
                              ? ""
                              : "; decimals follow a point, and blanks stand between numbers"));
       }
+      values[index] = *value;
     }
     if (words_.size() != first + count)
       fail(fmt::format("this line needs {} number{}, and has {}", count, count == 1 ? "" : "s",

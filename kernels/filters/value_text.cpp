@@ -11,6 +11,15 @@
 
 namespace framefuse {
 
+std::optional<double> parse_decimal(std::string_view word, double largest) {
+  if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
+  double value = 0;
+  const char* end = word.data() + word.size();
+  const auto [stop, error] = std::from_chars(word.data(), end, value);
+  if (error != std::errc() || stop != end || !(std::abs(value) <= largest)) return std::nullopt;
+  return value;
+}
+
 std::vector<Number> parse_numbers(const FilterSpec& filter, const std::string& key) {
   constexpr std::string_view separators = " \t,:;/|";
   const std::string_view text = filter.text(key);
@@ -18,14 +27,13 @@ std::vector<Number> parse_numbers(const FilterSpec& filter, const std::string& k
   for (std::size_t at = 0; (at = text.find_first_not_of(separators, at)) != std::string_view::npos;) {
     const std::string_view word = text.substr(at, text.find_first_of(separators, at) - at);
     at += word.size();
-    Number& number = numbers.emplace_back(Number{0, word.ends_with('%')});
-    const char* end = word.data() + word.size() - (number.percent ? 1 : 0);
-    const auto [stop, error] =
-        std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), end, number.value);
-    if (error != std::errc() || stop != end || !(std::abs(number.value) <= 1e6)) {
+    const bool percent = word.ends_with('%');
+    const auto value = parse_decimal(word.substr(0, word.size() - (percent ? 1 : 0)), 1e6);
+    if (!value) {
       throw KeyError(filter, key,
                      fmt::format("holds \"{:.40}\", which is not a number from -1000000 to 1000000", word));
     }
+    numbers.push_back({*value, percent});
   }
   return numbers;
 }

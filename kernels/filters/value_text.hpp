@@ -2,10 +2,14 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "kernels/filter.hpp"
 
 namespace framefuse {
+
+/// A whole word as a decimal number with an optional sign; none where its size is above `largest`.
+std::optional<double> parse_decimal(std::string_view word, double largest);
 
 struct Number {
   double value = 0;

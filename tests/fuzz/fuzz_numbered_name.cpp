@@ -1,5 +1,3 @@
-// scripts/fuzz 60 fuzz_numbered_name
-
 #include <cstdint>
 #include <cstdlib>
 #include <string>
