@@ -103,7 +103,7 @@ std::string allowed_values(const Parameter& parameter) {
     case Kind::path:
       return "a file";
     case Kind::image:
-      return "a picture file";
+      return "a picture or video file";
     case Kind::code:
       return "C++ on one line";
     case Kind::text:
