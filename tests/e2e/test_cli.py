@@ -94,7 +94,9 @@ def test_filters_lists_keys_ranges_and_defaults(framefuse):
     blur = framefuse("filters", "blur").stdout
     assert re.search(r"sigma .*\n +a number from 0.1 to 500; default \d", blur)
     everything = framefuse("filters").stdout
-    assert blur in everything
+    own_keys, scope_keys = blur.split("\nTo limit or weaken it\n")
+    assert own_keys in everything
+    assert everything.endswith(scope_keys)
     assert {"adjust", "blur", "equalize", "grayscale", "invert"} <= set(
         re.findall(r"^(\w+):", everything, re.MULTILINE)
     )
@@ -171,8 +173,9 @@ def test_a_file_and_flags_describe_the_same_job(framefuse, clip, tmp_path):
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
 def test_every_example_runs(framefuse, tmp_path, example):
     clip = generate(tmp_path / "in.mp4", "testsrc2=s=96x64:d=1.4")
-    framefuse("run", example, "-i", clip, "-o", "out.mp4", "--frames", 5)
-    assert count_frames(tmp_path / "out.mp4") == 5
+    source = "pattern" if example.name == "webcam.ini" else clip  # It asks for a camera's mode.
+    framefuse("run", example, "-i", source, "-o", "out.mp4", "--frames", 5)
+    assert count_frames(tmp_path / "out.mp4") == (10 if "rate = field" in example.read_text() else 5)
 
 
 def test_explain_prints_a_plan_and_writes_nothing(framefuse, clip):
