@@ -25,7 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t digest_size = 32;
-constexpr std::size_t most_files = 1000;
+constexpr std::size_t most_files = 4000;
 constexpr std::size_t most_in_memory = 128;
 
 std::atomic<std::int64_t> compilations;

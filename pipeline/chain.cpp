@@ -110,6 +110,10 @@ ImageType output_type(const Config& config, const ImageType& input) {
 }
 
 struct Chain::State {
+  State(std::optional<int> gpu, bool fields, std::shared_ptr<Backend> backend,
+        std::vector<FilterSpec> filters, const PlanRequest& request)
+      : device(gpu), interlaced(fields), chain(std::move(backend), std::move(filters), request) {}
+
   std::optional<int> device;
   bool interlaced;
   CompiledChain chain;
@@ -123,11 +127,10 @@ Chain::Chain(const Config& config, const Image& input, const Image& output) {
     throw ConfigError(device ? "the cpu back end cannot filter device memory"
                              : "the cuda back end cannot filter host memory without a copy; use a Stream");
   }
-  state_.reset(new State{device,
-                         input.interlaced,
-                         {device ? make_cuda_backend(*device) : make_cpu_backend(settings.pipeline.threads),
-                          std::move(settings.filters),
-                          {input.type, output.type, {}, in_place}}});
+  state_ = std::make_unique<State>(
+      device, input.interlaced,
+      device ? make_cuda_backend(*device) : make_cpu_backend(settings.pipeline.threads),
+      std::move(settings.filters), PlanRequest{input.type, output.type, {}, in_place});
   require_single_rate(state_->chain.facts());
   state_->chain.prepare(input.interlaced);
 }

@@ -29,7 +29,7 @@ HWY_INLINE Lane load_run(int bytes, const char* first) {
 }
 
 /// Interleaved or subsampled samples, and those at an edge. Out of line, as it would crowd every read.
-HWY_NOINLINE void read_awkward(const Source& source, const char* row, int column, int dx, float* out) {
+static HWY_NOINLINE void read_awkward(const Source& source, const char* row, int column, int dx, float* out) {
   const int first = (column >> source.shift_x) + dx;
   const int width = source.samples->view.width;
   const int group = source.step / source.bytes;
@@ -67,8 +67,8 @@ HWY_INLINE Lane read(const Source& source, const Site& site, int dx = 0, int dy 
   return mul_add(run, samples.scale, samples.offset);
 }
 
-HWY_NOINLINE void gather_square(const Source& source, const Lane& column, const Lane& row,
-                                Lane (&values)[4]) {
+static HWY_NOINLINE void gather_square(const Source& source, const Lane& column, const Lane& row,
+                                       Lane (&values)[4]) {
   const Source::Samples& samples = *source.samples;
   const View& view = samples.view;
   HWY_ALIGN int indices[2][2][lanes];

@@ -12,6 +12,8 @@ namespace {
 
 struct Driver {
   SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
+  FRAMEFUSE_IMPORT(cuCtxGetCurrent);
+  FRAMEFUSE_IMPORT(cuCtxSetCurrent);
   FRAMEFUSE_IMPORT(cuLaunchKernel);
   FRAMEFUSE_IMPORT(cuModuleGetFunction);
   FRAMEFUSE_IMPORT(cuModuleLoadData);
@@ -34,6 +36,16 @@ bool driver_is_loaded() {
 }
 
 }  // namespace
+
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  check(as_runtime_error(driver().cuCtxGetCurrent(&context)), "use the GPU");
+  return context;
+}
+
+void restore_context(CUcontext context) noexcept {
+  log_failure(as_runtime_error(driver().cuCtxSetCurrent(context)), "return to the last GPU");
+}
 
 Module::Module(const std::string& code) {
   check(as_runtime_error(driver().cuModuleLoadData(&module_, code.c_str())), "load a compiled pass");

@@ -6,6 +6,10 @@
 
 namespace framefuse::cuda {
 
+/// This thread's context, or null. CUDA must have started.
+CUcontext current_context();
+void restore_context(CUcontext context) noexcept;
+
 /// A compiled pass, loaded on the current device. The driver is opened at run time for this, because the
 /// runtime cannot load a cubin before CUDA 12.8.
 class Module {

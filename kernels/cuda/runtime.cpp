@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "framefuse/error.hpp"
+#include "kernels/cuda/module.hpp"
 
 namespace framefuse::cuda {
 
@@ -22,13 +23,13 @@ void log_failure(cudaError_t result, std::string_view action) noexcept {
   }
 }
 
-DeviceScope::DeviceScope(int device) : device_(device) {
-  check(cudaGetDevice(&previous_), "use the GPU");
+DeviceScope::DeviceScope(int device) : previous_(current_context()) {
   check(cudaSetDevice(device), "use the GPU");
+  if (CUDART_VERSION < 12000) check(cudaFree(nullptr), "use the GPU");  // Only then is its context current.
 }
 
 DeviceScope::~DeviceScope() {
-  if (previous_ != device_) log_failure(cudaSetDevice(previous_), "return to the last GPU");
+  if (previous_ != nullptr) restore_context(previous_);
 }
 
 Stream make_stream() {

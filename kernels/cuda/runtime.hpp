@@ -6,6 +6,8 @@
 #include <memory>
 #include <string_view>
 
+struct CUctx_st;
+
 namespace framefuse::cuda {
 
 /// Throws Error: "cannot ACTION: cause", or for a fault of earlier GPU work, that fault.
@@ -14,7 +16,8 @@ void check(cudaError_t result, std::string_view action);
 /// For a result that a destructor gets and cannot throw.
 void log_failure(cudaError_t result, std::string_view action) noexcept;
 
-/// Makes a device current on this thread, and on leaving, the one that was.
+/// Makes a device current on this thread, and on leaving, the context that was, if any: going back by
+/// device would create a context on GPU 0.
 class DeviceScope {
  public:
   explicit DeviceScope(int device);
@@ -23,8 +26,7 @@ class DeviceScope {
   ~DeviceScope();
 
  private:
-  int device_;
-  int previous_ = 0;
+  CUctx_st* previous_;
 };
 
 struct Release {

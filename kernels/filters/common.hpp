@@ -174,6 +174,7 @@ struct Warp : FromSources {
 template <bool OnTop>
 struct Composite : OfPixel {
   static constexpr const char* name = OnTop ? "common::Composite<true>" : "common::Composite<false>";
+  static constexpr int rows = 2;
   enum { left, top, right, bottom, opacity, from_rgb };
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {
@@ -187,7 +188,7 @@ struct Composite : OfPixel {
       q[c] = read_footage(a.sources[c], site, static_cast<int>(v[left]), static_cast<int>(v[top]));
     const Lane cover = if_less(0.0F, inside, unit(q[3]) * v[opacity], 0.0F);
     const Lane alpha = mix(p[3], 1.0F, cover);
-    const Lane share = quotient(OnTop ? cover : alpha - p[3], at_least(alpha, 1e-9F));
+    const Lane share = quotient(OnTop ? cover : cover * (Lane(1.0F) - p[3]), at_least(alpha, 1e-9F));
     FRAMEFUSE_UNROLL
     for (int c = 0; c < 3; ++c) {
       const float* row = v + from_rgb + 3 * c;

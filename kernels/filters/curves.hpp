@@ -7,7 +7,7 @@ struct Nearest : common::OfChannel {
   static constexpr double steepest = 3;
 
   static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {
-    p[0] = look_up(a.table, p[0], steps);
+    p[0] = look_up(a.table, p[0], a.values[0]);
   }
 };
 
@@ -63,6 +63,7 @@ class Spline {
 
 inline void declare(FilterSpec& filter, const Origin& /*origin*/) {
   std::vector<Spline> splines;
+  splines.reserve(keys.size());
   for (const char* key : keys) splines.emplace_back(filter, key);
   filter.data = splines;
 }
@@ -75,6 +76,7 @@ inline void reshape(PictureFacts& facts, const FilterSpec& filter) {
 inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
   const auto& splines = std::any_cast<const std::vector<Spline>&>(filter.data);
   chain.use_rgb();
+  const bool exact = chain.is_untouched() && chain.input().format->depth == 8;  // Every value is a step.
   for (int channel = 0; channel < 3; ++channel) {
     const auto curve = [&](double x) { return splines[3](splines[channel](x)); };
     bool gentle = chain.output().format->depth == 8;
@@ -82,8 +84,9 @@ inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
       gentle = std::abs(curve((step + 1) / Nearest::steps) - curve(step / Nearest::steps)) * Nearest::steps <=
                Nearest::steepest;
     }
-    if (gentle) {
-      chain.apply<Nearest>({}, {channel, common::tabulate(chain, curve, Nearest::steps)});
+    if (exact || gentle) {
+      const int steps = exact ? 255 : Nearest::steps;
+      chain.apply<Nearest>({1.0 * steps}, {channel, common::tabulate(chain, curve, steps)});
     } else {
       chain.apply<common::Curve<false>>({common::curve_steps, 1, 0},
                                         {channel, common::tabulate(chain, curve)});

@@ -52,6 +52,7 @@ Rgba parse_colour(const FilterSpec& filter, const std::string& key) {
   if (digits.size() == 6) digits += "ff";
   if (digits.size() != 8 || digits.find_first_not_of("0123456789abcdef") != std::string::npos) {
     std::vector<std::string> names;
+    names.reserve(named.size());
     for (const auto& entry : named) names.push_back(entry.first);
     throw KeyError(filter, key,
                    fmt::format("must be #RRGGBB, #RRGGBBAA or one of {}, not \"{:.40}\".{}",

@@ -67,7 +67,8 @@ Grid ChainBuilder::grid(int channel, const PictureFacts& facts) const {
 
 bool ChainBuilder::is_gray() const {
   const Matrix fill = std::get<Matrix>(constants().code);
-  return !is_rgb_ && fill.rows[1] == Matrix::Row() && fill.rows[2] == Matrix::Row();
+  constexpr Matrix::Row zero{0, 0, 0, 0, 0};
+  return !is_rgb_ && fill.rows[1] == zero && fill.rows[2] == zero;
 }
 
 void ChainBuilder::use_yuv() {
@@ -139,10 +140,10 @@ Held ChainBuilder::footage(const std::shared_ptr<Footage>& footage, std::vector<
       facts_after(filters, PlanRequest{footage->type(), {}, footage->orientation()}.input_facts());
   const Size size{facts.width, facts.height};
   const PixelFormat& stored = *footage->type().format;
-  const PixelFormat& format =
-      *find_pixel_format(as_floats                                               ? "gbrapf32"
-                         : stored.depth == 8 && stored.model == ColourModel::rgb ? "gbrap"
-                                                                                 : "gbrap16");
+  // Samples that need no arithmetic stay as narrow as they are.
+  const bool unchanged =
+      !as_floats && filters.empty() && stored.model == ColourModel::rgb && stored.depth == 8;
+  const PixelFormat& format = *find_pixel_format(unchanged ? "gbrap" : "gbrapf32");
   const ImageType type{size.width, size.height, &format, {}};
   const int bytes = format.sample_bytes();
   const std::size_t plane_bytes = format.row_bytes(0, size.width) * size.height;
@@ -154,7 +155,7 @@ Held ChainBuilder::footage(const std::shared_ptr<Footage>& footage, std::vector<
                      channel,
                      {},
                      {{bytes, channel, 0, bytes}, storage, channel * plane_bytes, size.width, size},
-                     as_floats ? 1 : 1.0F / largest_code(format)};
+                     unchanged ? 1.0F / 255 : 1};
   }
   return held;
 }

@@ -40,6 +40,8 @@ class ChainBuilder {
   [[nodiscard]] ChannelSet varying() const { return all_channels & ~refill(ops_).writes; }
   /// False where the picture is known to be opaque, or its alpha is not stored.
   [[nodiscard]] bool alpha_matters() const { return contains(varying(), 3) && output().format->has_alpha(); }
+  /// Whether the channels still hold the input's own samples.
+  [[nodiscard]] bool is_untouched() const { return steps_.steps.size() == 1; }
   /// Whether no pixel can have colour.
   [[nodiscard]] bool is_gray() const;
 

@@ -212,7 +212,8 @@ class Planner {
   }
 
   void add(const ReframeStep& step) {
-    const auto& [part, orientation] = step.reframing;
+    const Rectangle& part = step.reframing.part;
+    const Orientation& orientation = step.reframing.orientation;
     // Subsampled chroma can be cut and turned only between its samples.
     const auto falls_between = [&](Shifts s) {
       return (!orientation.transpose || s.x == s.y) &&

@@ -13,6 +13,7 @@ FRAMEFUSE_LIBM expf(float), exp2f(float), logf(float), log2f(float), log10f(floa
 #define FRAMEFUSE_INSTRUCTION(name) __builtin_##name
 #define __device__
 #define __host__
+#define __constant__
 #define __forceinline__ inline
 #else
 #define FRAMEFUSE_INSTRUCTION(name) ::name
@@ -21,6 +22,11 @@ FRAMEFUSE_LIBM expf(float), exp2f(float), logf(float), log2f(float), log10f(floa
 namespace framefuse::api {
 
 inline constexpr float pi = 3.14159265358979F;
+inline constexpr float M_PI = pi;
+using uint = unsigned;
+using uint8_t = unsigned char;
+using int32_t = int;
+using uint32_t = unsigned;
 
 struct float2 {
   static constexpr int size = 2;
@@ -64,7 +70,8 @@ struct Pixel {
   constexpr Pixel(R red, G green, B blue, A alpha = 1) : r(red), g(green), b(blue), a(alpha) {}
   constexpr Pixel(float3 colour, float alpha) : r(colour.x), g(colour.y), b(colour.z), a(alpha) {}
   constexpr float& operator[](int i) { return i == 0 ? r : i == 1 ? g : i == 2 ? b : a; }
-  [[nodiscard]] constexpr float3 rgb() const { return {r, g, b}; }
+  /// A copy, and constant so that assigning to it is an error.
+  [[nodiscard]] constexpr const float3 rgb() const { return {r, g, b}; }
 };
 
 constexpr float2 make_float2(float x, float y) { return {x, y}; }
@@ -85,20 +92,16 @@ struct Require<true> {
   using Met = int;
 };
 template <class... T>
-using IfVector = typename Require<((size_of<T> > 0) || ...)>::Met;
+using IfVector = typename Require<((size_of<T> != 0) || ...)>::Met;
 
+template <class T, class = void>
+inline constexpr bool is_whole = false;
 template <class T>
-constexpr bool is_whole() {
-  if constexpr (size_of < T >> 0) {
-    return false;
-  } else {
-    return static_cast<T>(1) / 2 == 0;
-  }
-}
+inline constexpr bool is_whole<T, decltype(void(T() << 1))> = true;
 
 template <class T, class... Rest>
 constexpr auto first_vector(T value, Rest... rest) {
-  if constexpr (size_of < T >> 0) {
+  if constexpr (size_of<T> != 0) {
     return value;
   } else {
     return first_vector(rest...);
@@ -107,7 +110,7 @@ constexpr auto first_vector(T value, Rest... rest) {
 
 template <class T>
 constexpr float part(T value, int i) {
-  if constexpr (size_of < T >> 0) {
+  if constexpr (size_of<T> != 0) {
     return value[i];
   } else {
     return static_cast<float>(value);
@@ -134,7 +137,7 @@ constexpr auto each(Function function, T... values) {
 /// As `each`, but integers stay integers.
 template <class Function, class... T>
 constexpr auto each_or_whole(Function function, T... values) {
-  if constexpr ((is_whole<T>() && ...)) {
+  if constexpr ((is_whole<T> && ...)) {
     return function(static_cast<int>(values)...);
   } else {
     return each(function, values...);
@@ -166,6 +169,33 @@ inline float unit(float x) {
 }
 #endif
 
+/// Dividing an integer by zero would kill the process on the CPU. So the parser writes `a / b` as
+/// `a / guard / b`, and `a /= b` as `a /= guard = b`, which keep their precedence; likewise `%`.
+struct Guard {
+  template <class T>
+  constexpr T operator=(T divisor) const {  // NOLINT(misc-unconventional-assign-operator)
+    if constexpr (is_whole<T>) {
+      return divisor == 0 ? 1 : divisor;
+    } else {
+      return divisor;
+    }
+  }
+};
+
+template <class T>
+struct Dividend {
+  T value;
+};
+
+template <class T, class U>
+constexpr U divisor_for(U divisor) {
+  if constexpr (is_whole<T>) {
+    return Guard() = divisor;
+  } else {
+    return divisor;
+  }
+}
+
 constexpr unsigned scramble(unsigned bits) {
   bits = (bits ^ (bits >> 16)) * 0x85EBCA6BU;
   bits = (bits ^ (bits >> 13)) * 0xC2B2AE35U;
@@ -187,6 +217,18 @@ FRAMEFUSE_OPERATOR(+)
 FRAMEFUSE_OPERATOR(-)
 FRAMEFUSE_OPERATOR(*)
 FRAMEFUSE_OPERATOR(/)
+
+#define FRAMEFUSE_GUARDED(symbol)                                     \
+  template <class A>                                                  \
+  constexpr detail::Dividend<A> operator symbol(A a, detail::Guard) { \
+    return {a};                                                       \
+  }                                                                   \
+  template <class A, class B>                                         \
+  constexpr auto operator symbol(detail::Dividend<A> a, B b) {        \
+    return a.value symbol detail::divisor_for<A>(b);                  \
+  }
+FRAMEFUSE_GUARDED(/)
+FRAMEFUSE_GUARDED(%)
 
 template <class A, detail::IfVector<A> = 0>
 constexpr A operator-(A a) {
@@ -281,6 +323,21 @@ template <class V, detail::IfVector<V> = 0>
 inline V normalize(V a) {
   return a / length(a);
 }
+
+template <class V, detail::IfVector<V> = 0>
+inline float3 cross(V a, V b) {
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
+// CUDA's fast forms, so that a kernel that uses them runs on the CPU too.
+inline float __sinf(float x) { return sinf(x); }
+inline float __cosf(float x) { return cosf(x); }
+inline float __expf(float x) { return expf(x); }
+inline float __logf(float x) { return logf(x); }
+inline float __powf(float x, float y) { return powf(x, y); }
+inline float __saturatef(float x) { return saturate(x); }
+inline float __fdividef(float x, float y) { return x / y; }
+inline float fmaf(float x, float y, float z) { return x * y + z; }
 
 /// BT.709 luma of a Pixel or a float3. A template, so that a kernel's own `luma` wins.
 template <class V, detail::IfVector<V> = 0>

@@ -84,7 +84,10 @@ class Parser {
       return token(comment, 2);  // Code pasted from a page has no-break spaces.
     if (std::string_view(" \t\r\n").find(first) != std::string_view::npos) return token(space, 1);
     if (first < ' ' || first > '~') fail(line, "only ASCII can stand outside comments and quotations");
-    return token(symbol, rest.starts_with("->") || rest.starts_with("::") ? 2 : 1);
+    return token(symbol, rest.starts_with("->") || rest.starts_with("::") || rest.starts_with("/=") ||
+                                 rest.starts_with("%=")
+                             ? 2
+                             : 1);
   }
 
   void split(std::string_view rest) {
@@ -112,12 +115,25 @@ class Parser {
     if (is_blank(token)) return;
     if (token.kind == Token::Kind::number && is_double_literal(token.text)) kernel_.code += 'F';
     if (token.kind == Token::Kind::word) note_word(token);
+    if (token.kind == Token::Kind::symbol) guard_division(token);
     if (token.text == "{") open_braces_.push_back(token.line);
     if (token.text == "}") {
       if (open_braces_.empty()) fail(token.line, "this } closes nothing");
       open_braces_.pop_back();
     }
     earlier_ = {token.text, earlier_[0]};
+  }
+
+  /// See `Guard` in kernel_math.hpp. A literal that is not zero needs none.
+  void guard_division(const Token& symbol) {
+    if ((symbol.text[0] != '/' && symbol.text[0] != '%') || earlier_[0] == "operator" ||
+        symbol.line == condition_line_)
+      return;
+    const auto divisor = std::find_if_not(tokens_.begin() + next_ + 1, tokens_.end(), is_blank);
+    if (divisor != tokens_.end() && divisor->kind == Token::Kind::number &&
+        divisor->text.find_first_of("123456789") != std::string_view::npos)
+      return;
+    kernel_.code += fmt::format(" ::framefuse::api::detail::Guard() {} ", symbol.text.back());
   }
 
   void note_word(const Token& word) {
@@ -127,6 +143,7 @@ class Parser {
     if (earlier_[0] == "#" && (name.starts_with("include") || name == "import" || name == "line")) {
       fail(word.line, fmt::format("a kernel cannot use #{}; its mathematics needs no header", name));
     }
+    if (earlier_[0] == "#" && (name == "if" || name == "elif")) condition_line_ = word.line;
     if (earlier_[0] == "define" && earlier_[1] == "#") kernel_.macros.emplace_back(name);
     if (name == "apply" && open_braces_.empty() && !std::exchange(has_apply_, true))
       kernel_.apply_line = word.line;
@@ -225,6 +242,7 @@ class Parser {
   std::size_t next_ = 0;
   std::array<std::string_view, 2> earlier_;  ///< The last two tokens that were not blank, the latest first.
   std::vector<int> open_braces_;             ///< Their lines.
+  int condition_line_ = 0;                   ///< Of the last #if or #elif.
   bool has_apply_ = false;
 };
 

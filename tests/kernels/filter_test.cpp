@@ -155,8 +155,8 @@ TEST_P(Filters, EqualizeIsSteadyUntilACut) {
 std::vector<double> gaussian(const TestImage& input, int channel, double sigma_x, double sigma_y) {
   const int width = input.width(channel);
   const int height = input.height(channel);
-  std::vector<double> values;
-  for (int i = 0; i < width * height; ++i) values.push_back(input.at(channel, i % width, i / width));
+  std::vector<double> values(width * height);
+  for (int i = 0; i < width * height; ++i) values[i] = input.at(channel, i % width, i / width);
   for (const bool across : {true, false}) {
     const double sigma = across ? sigma_x : sigma_y;
     const int size = across ? width : height;

@@ -91,6 +91,7 @@ TEST_P(KernelErrors, ShowTheUsersFileLineAndText) {
            "Pixel apply(Pixel p, Context c) { return sin(1, 2, 3); }",
            "Pixel apply(Pixel p, Context c) { p.r = 1; }",
            "Pixel apply(Pixel p, Context c) { return p }",
+           "Pixel apply(Pixel p, Context c) { p.rgb() = float3(0); return p; }",
            "Pixel apply(Pixel p) { return p; }",
            "void apply(Pixel p, Context c) {}",
            "PARAM(float, 0, 0, 1) Pixel apply(Pixel p, Context c) { return p; }",
@@ -198,6 +199,24 @@ TEST_P(Kernels, HaveTheUsualMathematics) {
                           0.2126 * at(0, x, y) + 0.7152 * at(1, x, y) + 0.0722 * at(2, x, y),
                           std::clamp(std::atan(at(3, x, y)), 0.1, 0.7) + std::min(x, 3) % 2 * 0.25}[c];
       });
+}
+
+TEST_P(Kernels, MayUseCudasOwnSpellings) {
+  expect(
+      {"kernel code=const uint8_t two = 2; return {__expf(-p.r), __saturatef(p.g * two), cross(float3(1, 0, "
+       "0), p.rgb()).z, 1 / M_PI};"},
+      [&](int c, int x, int y) {
+        return std::array{std::exp(-at(0, x, y)), std::min(1.0, 2 * at(1, x, y)), at(1, x, y), 1 / M_PI}[c];
+      });
+}
+
+TEST_P(Kernels, TakeAnIntegerDivisorOfZeroAsOne) {
+  expect({"kernel code=int n = c.frame, k = 9; k /= n; k %= n + 5; const int seven = 7; Pixel q = p / (n + "
+          "2); q /= seven - 5;"
+          "return {c.x % n + 3 * seven / n * 0.01, k * 0.1, 1 - 12 / seven / (n + 1) * 0.5, q.a};"},
+         [&](int c, int x, int y) {
+           return std::array{0.21, 0.4, 0.5, at(3, x, y) / 4}[c];
+         });
 }
 
 TEST_P(Kernels, RandomIsUniformAndRepeatable) {

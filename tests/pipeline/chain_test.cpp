@@ -24,9 +24,9 @@ class Chains : public OnBackend {
 
 TEST_P(Chains, RunOnSeparateThreadsAtOnce) {
   const TestImage wanted = filtered(config_.filters, source_);
-  std::vector<std::jthread> threads;
-  for (int index = 0; index < 4; ++index) {
-    threads.emplace_back([&] {
+  std::array<std::jthread, 4> threads;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
       const PlacedImage input(GetParam(), source_);
       const PlacedImage output = blank();
       Chain chain(config_, input.view(), output.view());

@@ -32,7 +32,7 @@ std::vector<FilterSpec> filters_of(const Flags& flags) {
   for (FilterSpec& filter : filters) {
     for (const Parameter& key : filter.parameters) {
       if (key.kind != Parameter::Kind::image || filter.text(key.name).empty()) continue;
-      filter.images[key.name] = footage_of({TestImage(type_of(45, 23, "rgba")).fill_noise(9)});
+      filter.images[key.name] = footage_of({TestImage(type_of(45, 23, "rgba")).fill_noise(9, 0.3)});
     }
   }
   return filters;
