@@ -34,6 +34,7 @@ class Destination {
   /// Writes the next file of a sequence.
   void add_picture(const AVPacket& packet);
 
+  [[nodiscard]] bool is_hidden() const { return !temporary_.empty(); }
   /// Gives a file its name while it is still being written, so that it outlasts a crash.
   void reveal();
   /// Both return the path under which the output now lies, or an empty one where it is no file.

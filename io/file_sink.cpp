@@ -70,7 +70,7 @@ class FileSink::State {
     unless_cut_off([&] {
       for (const PacketPtr& packet : frame.baggage->packets) tracks_.write(*packet);
       if (frame.image) encoder_.write(frame, *frame.baggage);
-      if (live_ && encoder_.packets() > 0 && !holds_one_picture(container_)) destination_.reveal();
+      if (is_recording() && destination_.is_hidden() && muxer_.flush_pictures()) destination_.reveal();
     });
   }
 
@@ -81,10 +81,10 @@ class FileSink::State {
       const bool drained = encoder_.drain(!whole);
       // A stop may have ended the source early, however well the encoder has kept up.
       whole = whole && drained && !stop_.stop_requested();
-      if (!whole && encoder_.packets() == 0) return;
+      if ((!whole || live_) && encoder_.packets() == 0) return;
       tracks_.finish();
       muxer_.close();
-      written = whole ? destination_.commit() : destination_.commit_partial();
+      written = whole || is_recording() ? destination_.commit() : destination_.commit_partial();
       complete_ = whole;
     });
     is_open_ = false;
@@ -101,6 +101,8 @@ class FileSink::State {
   }
 
  private:
+  [[nodiscard]] bool is_recording() const { return live_ && !holds_one_picture(container_); }
+
   /// A stop ends the wait for a pipe or a network, and the error that this causes is no failure.
   template <typename Work>
   void unless_cut_off(const Work& work) {

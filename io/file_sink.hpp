@@ -14,7 +14,7 @@ namespace framefuse::io {
 
 /// Encodes the frames of a VideoSource into a file, a pipe or a URL, with the source's other tracks.
 /// A file gets its name only when it is complete; an unfinished sink leaves nothing behind. A live
-/// recording has its name from its first picture on.
+/// recording has its name as soon as it plays.
 class FileSink : public Sink {
  public:
   /// Chooses and checks everything, and touches no file. Throws ConfigError. With `needs_colour`, a gray

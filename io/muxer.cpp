@@ -1,6 +1,7 @@
 #include "io/muxer.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace framefuse::io {
 namespace {
@@ -34,6 +35,20 @@ Muxer::Muxer(const AVOutputFormat& format, Destination& destination, const Media
     check(av_opt_set(context_->priv_data, "movflags", "+frag_keyframe+delay_moov+default_base_moof", 0),
           action_);
   }
+}
+
+bool Muxer::can_amend_header() const {
+  if (!can_seek() || is("ismv")) return false;
+  const auto is_set = [&](const char* option) {
+    std::int64_t value = 0;
+    return av_opt_get_int(context_->priv_data, option, 0, &value) >= 0 && value != 0;
+  };
+  if (is("matroska,webm")) return !is_set("live");
+  if (!is_quicktime_family()) return true;
+  // Each of these puts the header before the first packet.
+  return std::ranges::none_of(std::array{"empty_moov", "delay_moov", "dash", "cmaf"}, [&](const char* flag) {
+    return av_opt_flag_is_set(context_->priv_data, "movflags", flag) != 0;
+  });
 }
 
 void Muxer::prepare(AVCodecContext& encoder) const {
@@ -98,7 +113,16 @@ void Muxer::write(AVPacket& packet, const AVStream& stream, AVRational time_base
     last_dts_[stream.index] = packet.dts;
   }
   last_duration_ = packet.duration;
+  if (!bytes_before_pictures_ && context_->pb != nullptr && stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
+    bytes_before_pictures_ = avio_tell(context_->pb);
   check(av_interleaved_write_frame(context_.get(), &packet), action_);
+}
+
+bool Muxer::flush_pictures() {
+  if (!bytes_before_pictures_) return false;
+  avio_flush(context_->pb);
+  check(context_->pb->error, action_);
+  return avio_tell(context_->pb) > *bytes_before_pictures_;
 }
 
 void Muxer::close() {

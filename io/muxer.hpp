@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "io/destination.hpp"
 #include "io/media.hpp"
@@ -19,6 +20,8 @@ class Muxer {
   [[nodiscard]] bool is(const char* names) const { return is_one_of(format().name, names); }
   [[nodiscard]] bool is_quicktime_family() const { return is("mp4,mov,ipod,3gp,3g2,f4v,psp,ismv"); }
   [[nodiscard]] bool can_seek() const { return destination_.kind() == Destination::Kind::file; }
+  /// Whether what the first packets tell can still go into the header. Once the options are set.
+  [[nodiscard]] bool can_amend_header() const;
   /// Sets what the container asks of an encoder that has yet to open.
   void prepare(AVCodecContext& encoder) const;
 
@@ -31,6 +34,9 @@ class Muxer {
   void open();
   /// Takes the packet's contents. Its times are in `time_base`.
   void write(AVPacket& packet, const AVStream& stream, AVRational time_base);
+  /// Hands what is muxed to the system, and tells whether that has gone on since the first picture came.
+  /// Containers keep a whole fragment or cluster to themselves.
+  [[nodiscard]] bool flush_pictures();
   void close();
 
  private:
@@ -42,6 +48,7 @@ class Muxer {
   LibavPtr<AVFormatContext, free_context> context_;
   std::map<int, std::int64_t> last_dts_;
   std::int64_t last_duration_ = 0;
+  std::optional<std::int64_t> bytes_before_pictures_;
 };
 
 }  // namespace framefuse::io

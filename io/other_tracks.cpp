@@ -141,7 +141,7 @@ std::string OtherTracks::add_audio(const Track& track) {
       muxer_.is("mp4") && audio.codec_id == AV_CODEC_ID_MP3 && audio.sample_rate < 16000;
   // AAC from MPEG-TS is described only by its packets, for which these must go back to their header.
   const bool described_too_late = (muxer_.is("matroska") || muxer_.is_quicktime_family()) &&
-                                  !muxer_.can_seek() && audio.codec_id == AV_CODEC_ID_AAC &&
+                                  !muxer_.can_amend_header() && audio.codec_id == AV_CODEC_ID_AAC &&
                                   audio.extradata_size == 0;
   if (came_from_here ||
       (holds(muxer_, capacity.audio, audio.codec_id) && !low_rate_mp3 && !described_too_late)) {

@@ -160,6 +160,16 @@ std::optional<std::int64_t> VideoEncoder::place_in_time(const Baggage& baggage) 
     pts = std::max(pts, *last_pts_ + 1);
   }
   last_pts_ = pts;
+  return on_own_tick(pts);
+}
+
+std::int64_t VideoEncoder::on_own_tick(std::int64_t pts) {
+  const auto tick_of = [&](std::int64_t time) {
+    return av_rescale_q(time, context_.time_base, stream_->time_base);
+  };
+  if (last_tick_ && tick_of(pts) <= *last_tick_)
+    pts = av_rescale_q_rnd(av_sat_add64(*last_tick_, 1), stream_->time_base, context_.time_base, AV_ROUND_UP);
+  last_tick_ = tick_of(pts);
   return pts;
 }
 
@@ -229,6 +239,10 @@ std::vector<std::string> VideoEncoder::left_out() const {
   std::vector<std::string> lost = picture_.left_out;
   if (dropped_ > 0) lost.push_back(fmt::format("{} frames: a GIF plays at most 50 a second", dropped_));
   if (moved_) lost.emplace_back("the exact times of some frames: this output has a constant frame rate");
+  if (last_tick_ && av_cmp_q(context_.framerate, av_inv_q(stream_->time_base)) > 0) {
+    lost.push_back(fmt::format("the speed: this output holds at most {:g} frames a second",
+                               1 / av_q2d(stream_->time_base)));
+  }
   return lost;
 }
 

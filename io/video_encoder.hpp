@@ -32,6 +32,8 @@ class VideoEncoder {
   EncoderPtr open(const AVCodec& codec, const std::vector<LibraryOption>& options);
   void add_stream();
   std::optional<std::int64_t> place_in_time(const Baggage& baggage);
+  /// Moves `pts` on where the container's coarser clock would give it the time of the picture before.
+  std::int64_t on_own_tick(std::int64_t pts);
   /// Whether the encoder takes only a size that is rounded up.
   [[nodiscard]] bool grows() const {
     return context_.width != type().width || context_.height != type().height;
@@ -56,6 +58,7 @@ class VideoEncoder {
   std::optional<PaletteMapper> palette_;
   std::map<std::int64_t, std::int64_t> durations_;  ///< By time, of the pictures inside the encoder.
   std::optional<std::int64_t> last_pts_;
+  std::optional<std::int64_t> last_tick_;  ///< In the time base of the stream.
   std::int64_t packets_ = 0;
   std::int64_t dropped_ = 0;
   bool moved_ = false;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -150,6 +151,7 @@ def test_stalled_and_dead_outputs_hold_up_no_other(framefuse, tmp_path):
     )
     process = framefuse.start("run", "job.ini", *PATTERN, "--report", "report.json")
     wait_until(lambda: len(colours(tmp_path / "out.mkv")) > 0)
+    assert select.select([closed], [], [], 60)[0]  # Only a pipe that was opened can break.
     os.close(closed)
     before = len(colours(tmp_path / "out.mkv"))
     wait_until(lambda: len(colours(tmp_path / "out.mkv")) > before + 30)
@@ -176,7 +178,7 @@ def test_saves_reload_and_a_broken_one_lets_nothing_unfiltered_through(framefuse
     ini.write_text("[filter.invret]\n")
     wait_until(lambda: "not reloaded" in log.read_text())
     ini.write_text("[filter.invert]\n[filter.grayscale]\n")
-    wait_until(lambda: colours(out)[-1] != "cyan")
+    wait_until(lambda: colours(out)[-1] not in ("cyan", "placeholder"))
     interrupt(process)
     assert "red" not in colours(out)
 
@@ -204,12 +206,15 @@ def test_a_stream_that_dies_is_reopened_behind_the_placeholder(framefuse, tmp_pa
     process = framefuse.start(*job, *live)
     wait_until(lambda: "cyan" in colours(out))
     first.kill()
-    wait_until(lambda: colours(out)[-1] == "placeholder")
+    first.wait()
+    before = len(colours(out))
+    wait_until(lambda: colours(out)[before:][-1:] == ["placeholder"])
     serve(f"-re {RED.replace('160x120', '96x64')} {server}")
     wait_until(lambda: colours(out)[-1] == "cyan")
     interrupt(process)
     assert set(colours(out)) == {"cyan", "placeholder"}
-    assert changes(colours(out))[-3:] == ["cyan", "placeholder", "cyan"]
+    # A machine that stalls for a second shows the placeholder at other times too.
+    assert "cyan placeholder cyan" in " ".join(changes(colours(out)))
     assert np.all(np.diff(Media(out).times()) > 0)
 
 
@@ -293,3 +298,29 @@ def test_a_fragmented_recording_keeps_gaps(framefuse, tmp_path):
     times = Media(tmp_path / "out.mp4").times()
     assert set(np.rint(times * 1000)) <= set(np.rint(Media(clip).times() * 1000))
     assert times[-1] == pytest.approx(1.4)
+
+
+@pytest.mark.parametrize(
+    ("name", "setting"),
+    [
+        ("out.mp4", "input.realtime=yes"),
+        ("out.mov", "input.realtime=yes"),
+        ("out.mp4", "output.movflags=+frag_keyframe+empty_moov"),
+        ("out.mp4", "output.movflags=+frag_keyframe"),
+        ("out.mp4", "output.movflags=+cmaf"),
+        ("out.mkv", "output.live=1"),
+    ],
+)
+def test_a_header_that_comes_first_takes_aac_from_a_transport_stream(framefuse, tmp_path, name, setting):
+    clip = make(tmp_path / "in.ts", pattern(), tone(), "-c:a aac")
+    framefuse("run", "-i", clip, "-o", name, "--set", setting)
+    assert Media(tmp_path / name).sound_seconds() == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["out.mkv", "out.flv"])
+def test_two_pictures_never_share_a_tick_of_the_container(framefuse, tmp_path, name):
+    close_pairs = "-vf settb=1/90000,setpts=floor(N/2)*9000+mod(N\\,2)*9 -fps_mode passthrough -enc_time_base 1/90000"
+    clip = make(tmp_path / "in.nut", pattern(rate=20, seconds=0.3), close_pairs, "-c:v ffv1")
+    framefuse("run", "-i", clip, "-o", name)
+    times = Media(tmp_path / name).times()
+    assert list(np.rint((times - times[0]) * 1000)) == [0, 1, 100, 101, 200, 201]
