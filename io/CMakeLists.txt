@@ -41,6 +41,7 @@ add_library(framefuse_io STATIC
   subtitle_converter.cpp
   thumbnail.cpp
   timeline.cpp
+  transport_check.cpp
   video_decoder.cpp
   video_device.cpp
   video_encoder.cpp

@@ -84,6 +84,11 @@ Demuxer::Demuxer(const InputSettings& settings, std::stop_token stop)
   }
   check(result, fmt::format("Cannot read {} as a video or a picture", name_));
 
+  if (file_ && !is_one_of(context_->iformat->name, "mpegts")) {
+    file_->observe({});
+    transport_.reset();
+  }
+
   // FFmpeg would draw a text file as an animation.
   if (settings.format.empty() && is_one_of(context_->iformat->name, "tty")) {
     throw Error(fmt::format("Cannot read {} as a video or a picture: it is text.", name_));
@@ -126,6 +131,9 @@ std::string Demuxer::locate(const std::string& path, const AVInputFormat*& forma
     }
   }
   file_.emplace(path, LocalFile::Mode::read, name_, stop_);
+  // From the first byte, before the format is known: a pipe cannot be read again.
+  file_->observe(
+      [&transport = transport_.emplace()](auto position, auto bytes) { transport.feed(position, bytes); });
   files_ = identify(path == "-" ? "/dev/stdin" : path);
   options.set("pattern_type", "none");
   return path == "-" ? "" : "file:" + path;
@@ -181,12 +189,13 @@ PacketPtr Demuxer::read() {
       check(bytes->error, "Cannot read " + name_);
     }
     if (result == AVERROR(ENOMEM) || result == AVERROR(ETIMEDOUT)) check(result, "Cannot read " + name_);
-    // MPEG-TS also flags the seam of two whole files that were joined, so there the decoder judges.
+    // MPEG-TS also flags the seam of two whole files that were joined, so it has a check of its own.
     const bool flagged = result >= 0 && (packet->flags & AV_PKT_FLAG_CORRUPT) != 0 &&
                          !is_one_of(context_->iformat->name, "mpegts,hls");
     const bool failed = result < 0 && result != AVERROR_EOF;
     const bool cut_short = result == AVERROR_EOF && ended_inside_a_picture();
-    if (failures == 0 && (flagged || failed || cut_short || take_complaints().container_errors > 0))
+    const bool lost = lost_transport_packets(result == AVERROR_EOF ? INT64_MAX : packet->pos);
+    if (failures == 0 && (flagged || failed || lost || cut_short || take_complaints().container_errors > 0))
       ++damaged_;
     if (result >= 0) {
       end_of_last_packet_ = packet->pos + packet->size;
@@ -197,6 +206,18 @@ PacketPtr Demuxer::read() {
     ++failures;
   }
   return nullptr;
+}
+
+bool Demuxer::lost_transport_packets(std::int64_t position) {
+  if (!transport_) return false;
+  bool lost = false;
+  while (const std::optional<TransportCheck::Fault> fault = transport_->take_fault(position)) {
+    const auto suffers = [&](const AVStream* stream) {
+      return stream->discard != AVDISCARD_ALL && stream->id == fault->pid.value_or(stream->id);
+    };
+    lost = lost || std::ranges::any_of(std::span(context_->streams, context_->nb_streams), suffers);
+  }
+  return lost;
 }
 
 bool Demuxer::ended_inside_a_picture() const {

@@ -6,6 +6,7 @@
 #include "io/frame.hpp"
 #include "io/local_file.hpp"
 #include "io/settings.hpp"
+#include "io/transport_check.hpp"
 
 namespace framefuse::io {
 
@@ -34,11 +35,14 @@ class Demuxer {
   void probe_streams();
   /// For the demuxers that take a truncated file for a whole one.
   [[nodiscard]] bool ended_inside_a_picture() const;
+  /// Whether a track that is read has lost MPEG-TS packets, between the last call and `position`.
+  bool lost_transport_packets(std::int64_t position);
   void choose_video(std::optional<int> index);
 
   std::stop_token stop_;
   std::string name_;
   std::vector<FileIdentity> files_;
+  std::optional<TransportCheck> transport_;
   std::optional<LocalFile> file_;
   LibavPtr<AVFormatContext, avformat_close_input> context_;
   AVStream* video_ = nullptr;

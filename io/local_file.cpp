@@ -38,7 +38,7 @@ LocalFile::LocalFile(const std::filesystem::path& path, Mode mode, const std::st
     : stop_(std::move(stop)) {
   check(open(path, mode), (mode == Mode::read ? "Cannot read " : "Cannot write ") + name);
   const auto on_read = [](void* file, std::uint8_t* bytes, int size) {
-    return file_at(file).read(bytes, size);
+    return file_at(file).read_observed(bytes, size);
   };
   const auto on_write = [](void* file, WrittenBytes bytes, int size) {
     return file_at(file).write(bytes, size);
@@ -95,6 +95,16 @@ int LocalFile::read(std::uint8_t* bytes, int size) const {
     if (errno != EINTR && errno != EAGAIN) return AVERROR(errno);
   }
   return AVERROR_EXIT;
+}
+
+int LocalFile::read_observed(std::uint8_t* bytes, int size) const {
+  const int count = read(bytes, size);
+  try {
+    if (count > 0 && observer_) observer_(context_->pos, {bytes, static_cast<std::size_t>(count)});
+  } catch (const std::bad_alloc&) {
+    return AVERROR(ENOMEM);  // The caller is C.
+  }
+  return count;
 }
 
 int LocalFile::write(const std::uint8_t* bytes, int size) const {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <span>
 
 #include "io/libav_versions.hpp"
 
@@ -33,6 +35,9 @@ class LocalFile {
   ~LocalFile() = default;
 
   [[nodiscard]] AVIOContext* context() const { return context_.get(); }
+  /// Sees the bytes that are read, with their position. It must not throw anything but bad_alloc.
+  using Observer = std::function<void(std::int64_t, std::span<const std::uint8_t>)>;
+  void observe(Observer observer) { observer_ = std::move(observer); }
   /// Hands everything written to the system, and with `to_disk` waits until it is stored. Returns the first
   /// libav error of any write, or 0.
   [[nodiscard]] int flush(bool to_disk);
@@ -52,12 +57,14 @@ class LocalFile {
   [[nodiscard]] int open(const std::filesystem::path& path, Mode mode);
   [[nodiscard]] bool wait_for(short event) const;
   [[nodiscard]] int read(std::uint8_t* bytes, int size) const;
+  [[nodiscard]] int read_observed(std::uint8_t* bytes, int size) const;
   [[nodiscard]] int write(const std::uint8_t* bytes, int size) const;
   [[nodiscard]] std::int64_t seek(std::int64_t offset, int whence) const;
 
   std::stop_token stop_;
   Descriptor descriptor_;
   bool regular_ = false;
+  Observer observer_;
   LibavPtr<AVIOContext, free_context> context_;
 };
 

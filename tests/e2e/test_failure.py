@@ -1,5 +1,6 @@
 """No failure of an input or an output loses anything, hangs, or goes unsaid."""
 
+import itertools
 import os
 import random
 import resource
@@ -192,6 +193,46 @@ def test_a_damaged_input_is_read_to_its_end(framefuse, tmp_path, name):
     source.write_bytes(data)
     assert "damaged" in framefuse("run", "-i", source, "-o", "out.mkv", status=3).stderr
     assert len(Media(tmp_path / "out.mkv").frames) == len(Media(source).frames)
+
+
+@pytest.fixture(scope="module")
+def transport_packets() -> list[bytes]:
+    """Every picture stands alone, so the decoder cannot miss one."""
+    data = ffmpeg(pattern(seconds=2), tone(2), "-c:v libx264 -g 1 -f mpegts -")
+    return [data[at : at + 188] for at in range(0, len(data), 188)]
+
+
+@pytest.mark.parametrize("source", ["in.ts", "-"])
+@pytest.mark.parametrize("harm", ["garbled", "zeroed", "lost", "flagged", "headless"])
+def test_a_picture_lost_from_a_transport_stream_counts(framefuse, tmp_path, transport_packets, harm, source):
+    packets = list(transport_packets)
+    starts = [index for index, packet in enumerate(packets) if packet[1:3] == b"\x41\x00"]
+    first, end = next((a, b) for a, b in itertools.pairwise(starts[20:]) if count_video(packets[a:b]) % 16 != 0)
+    for index in range(first, end):
+        packets[index] = {
+            "garbled": random.Random(index).randbytes(188).replace(b"G", b"g"),
+            "zeroed": bytes(188),
+            "lost": b"",
+            "flagged": b"G\x9f\xff" + packets[index][3:],
+            "headless": packets[index].replace(b"\0\0\1\xe0", b"\7\7\7\7"),
+        }[harm]
+    (tmp_path / "in.ts").write_bytes(b"".join(packets))
+    run = framefuse("run", "-i", source, "-o", "out.y4m", input=b"".join(packets), text=False, status=3)
+    assert b"damaged" in run.stderr
+    assert len(Media(tmp_path / "out.y4m").frames) == 49
+
+
+def count_video(packets: list[bytes]) -> int:
+    return sum(packet[1] & 0x1F == 1 and packet[2] == 0 for packet in packets)
+
+
+@pytest.mark.parametrize("shape", ["plain", "m2ts", "late", "joined"])
+def test_a_whole_transport_stream_has_no_damage(framefuse, tmp_path, transport_packets, shape):
+    whole = b"".join(transport_packets)
+    stamped = b"".join(bytes(4) + packet for packet in transport_packets)
+    shapes = {"plain": whole, "m2ts": stamped, "late": whole[len(whole) // 2 + 7 :], "joined": whole * 3}
+    (tmp_path / "in.ts").write_bytes(shapes[shape])
+    framefuse("run", "-i", "in.ts", "-o", "null")
 
 
 @pytest.mark.parametrize(
