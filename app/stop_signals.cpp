@@ -23,7 +23,7 @@ void on_signal(int number) {
   const std::int64_t now = std::int64_t{time.tv_sec} * 1000 + time.tv_nsec / 1'000'000;
   if (std::int64_t first = -1; first_signal_at.compare_exchange_strong(first, now)) {
     sem_post(&wake_up);
-  } else if (now - first > echo_milliseconds) {
+  } else if (number != SIGHUP && now - first > echo_milliseconds) {  // The shell and the kernel each hang up.
     std::signal(number, SIG_DFL);
     std::raise(number);
   }
@@ -34,6 +34,9 @@ void handle_with(void (*handler)(int)) {
   action.sa_handler = handler;
   action.sa_flags = SA_RESTART;
   for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+  struct sigaction hang_up {};
+  sigaction(SIGHUP, nullptr, &hang_up);
+  if (hang_up.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // nohup ignores it.
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 namespace framefuse::app {
 
-/// While it lives, SIGINT and SIGTERM request a stop, and a second one kills the process.
-/// There may be only one at a time.
+/// While it lives, SIGINT and SIGTERM request a stop, and a second one kills the process. SIGHUP requests a
+/// stop too, unless it is ignored. There may be only one at a time.
 class StopSignals {
  public:
   StopSignals();

@@ -270,11 +270,12 @@ def test_a_log_gets_plain_progress_lines(start_held_job):
     assert b"\x1b" not in log
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda number: number.name)
 def test_a_signal_ends_the_job_with_a_playable_partial_file(framefuse, tmp_path, terminal, number):
     screen, program_end = terminal
     arguments = ["run", "-i", "-", "-o", "out.mkv", "--set", "output.codec=ffv1", "--report", "report.json"]
-    job = framefuse.start(*arguments, stdin=subprocess.PIPE, stderr=program_end, text=False, env={"TERM": "xterm"})
+    options = {"env": {"TERM": "xterm"}, "preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)}
+    job = framefuse.start(*arguments, stdin=subprocess.PIPE, stderr=program_end, text=False, **options)
     os.close(program_end)
     job.stdin.write(Y4M_HEADER + Y4M_FRAME * 300)
     job.stdin.flush()
@@ -288,6 +289,16 @@ def test_a_signal_ends_the_job_with_a_playable_partial_file(framefuse, tmp_path,
     assert count_frames(tmp_path / report["written"]) == report["frames"] > 0
     assert report["written"].encode() in read_until(screen)
     assert not (tmp_path / "out.mkv").exists()
+
+
+def test_an_ignored_hang_up_stays_ignored(framefuse, tmp_path):
+    nohup = {"preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)}
+    job = framefuse.start("run", "-i", "-", "-o", "out.y4m", stdin=subprocess.PIPE, text=False, **nohup)
+    job.stdin.write(Y4M_HEADER + Y4M_FRAME * 300)  # More than a pipe holds, so the job has begun.
+    job.send_signal(signal.SIGHUP)
+    job.communicate(Y4M_FRAME * 300, timeout=60)
+    assert job.returncode == 0
+    assert count_frames(tmp_path / "out.y4m") == 600
 
 
 def test_a_second_signal_kills(framefuse, clip, tmp_path):
