@@ -161,6 +161,8 @@ void refuse_too_many_filters(const std::vector<Section>& sections, std::size_t f
 JobSettings check_job(std::vector<Section> sections, const Config& overrides,
                       std::span<const FilterType> types) {
   refuse_too_many_filters(sections, overrides.filters.size());
+  const auto input = std::ranges::find(sections, "input", &Section::name);
+  const std::string path_in_file = input != sections.end() ? media_path(*input) : "";
   for (const std::string& filter : overrides.filters) append_filter(sections, filter, types);
   for (const std::string& setting : overrides.settings) apply_setting(sections, setting);
 
@@ -181,7 +183,7 @@ JobSettings check_job(std::vector<Section> sections, const Config& overrides,
     }
   }
   check_outputs(sections, job);
-  check_live(sections, job);
+  check_live(sections, path_in_file, job);
   return job;
 }
 

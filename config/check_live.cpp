@@ -29,6 +29,18 @@ bool has_streaming_scheme(const std::string& path) {
   return io::is_url(path) && schemes.contains(path.substr(0, path.find(':')));
 }
 
+enum class InputKind { camera, pattern, pipe, url, file };
+
+InputKind kind_of(const std::string& path) {
+  if (io::is_video_device(path)) return InputKind::camera;
+  if (path == io::pattern_path) return InputKind::pattern;
+  if (std::error_code unknown; path == "-" || std::filesystem::is_other(path, unknown))
+    return InputKind::pipe;
+  return io::is_url(path) ? InputKind::url : InputKind::file;
+}
+
+bool is_a_device(InputKind kind) { return kind == InputKind::camera || kind == InputKind::pattern; }
+
 io::PictureSize parse_size(const Entry& entry) {
   const std::string text = lower_case(entry_text(entry, Kind::text));
   const auto side = [](std::string_view digits) {
@@ -93,7 +105,7 @@ void check_outputs(const std::vector<Section>& sections, JobSettings& job) {
   job.more_outputs.erase(job.more_outputs.begin());
 }
 
-void check_live(const std::vector<Section>& sections, JobSettings& job) {
+void check_live(const std::vector<Section>& sections, const std::string& path_in_file, JobSettings& job) {
   const Section& section = section_named(sections, "input");
   const Values values = read_values(section, live_input_parameters());
   const auto is_on = [&](const char* key) { return std::get<bool>(values.at(key)); };
@@ -108,11 +120,18 @@ void check_live(const std::vector<Section>& sections, JobSettings& job) {
   if (const Entry* size = section.find("size")) input.size = parse_size(*size);
 
   const auto is_virtual_camera = [](const io::OutputSettings& to) { return io::is_video_device(to.path); };
-  const bool is_camera = io::is_video_device(input.path);
-  const bool is_device = is_camera || input.path == io::pattern_path;
-  std::error_code unknown;
-  const bool is_pipe = input.path == "-" || (!is_camera && std::filesystem::is_other(input.path, unknown));
+  const InputKind kind = kind_of(input.path);
+  const InputKind kind_in_file = path_in_file.empty() ? kind : kind_of(path_in_file);
+  const bool is_device = is_a_device(kind);
+  const bool is_pipe = kind == InputKind::pipe;
+  const auto passes_over = [&](const Entry& entry) {
+    if (kind == kind_in_file || !entry.place.in_file()) return false;
+    job.passed_over.push_back(fmt::format(
+        "{}: {} is passed over, since it is meant for another kind of input", entry.place.text(), entry.key));
+    return true;
+  };
   const Entry* realtime = section.find("realtime");
+  if (realtime != nullptr && is_device && !is_on("realtime") && passes_over(*realtime)) realtime = nullptr;
   // A preview that writes nothing is there to be watched, so it plays at the input's own speed.
   if (job.pipeline.preview && job.output.path.empty()) job.output.path = "null";
   const bool is_only_watched = job.pipeline.preview && job.output.path == "null" &&
@@ -128,18 +147,27 @@ void check_live(const std::vector<Section>& sections, JobSettings& job) {
   for (io::OutputSettings& output : job.more_outputs) output.live = input.live;
   if (input.path.empty()) return;  // The lack of an input is the better message.
 
-  const auto require = [&](const char* key, bool holds, const char* what) {
-    if (const Entry* entry = section.find(key); entry != nullptr && !holds)
-      entry->place.fail(fmt::format("{} applies only to {}.", key, what));
+  const auto require = [&](const char* key, auto field, bool holds, const char* what) {
+    const Entry* entry = section.find(key);
+    if (entry == nullptr || holds) return;
+    if (!passes_over(*entry)) entry->place.fail(fmt::format("{} applies only to {}.", key, what));
+    input.*field = io::InputSettings().*field;
   };
-  require("size", is_device, "a camera or the pattern");
-  require("rate", is_device, "a camera or the pattern");
-  require("start", !is_device, "a file or a stream");
-  require("stream", !is_device, "a file or a stream");
-  require("on_demand", is_camera || !input.on_demand, "a camera");
-  require("loop", !input.loop || !is_pipe, "a file: a pipe cannot be read twice");
-  for (const char* key : {"pace", "timeout", "microphone"})
-    require(key, input.live, "a live run; realtime = yes makes one");
+  using Input = io::InputSettings;
+  require("size", &Input::size, is_device, "a camera or the pattern");
+  require("rate", &Input::rate, is_device, "a camera or the pattern");
+  require("start", &Input::start, !is_device, "a file or a stream");
+  require("stream", &Input::stream, !is_device, "a file or a stream");
+  require("on_demand", &Input::on_demand, kind == InputKind::camera || !input.on_demand, "a camera");
+  require("loop", &Input::loop, !input.loop || !is_pipe, "a file: a pipe cannot be read twice");
+  const char* live_run = "a live run; realtime = yes makes one";
+  require("pace", &Input::pace, input.live, live_run);
+  require("timeout", &Input::timeout, input.live, live_run);
+  require("microphone", &Input::microphone, input.live, live_run);
+  // The key names a device's pixel format, but a file's container.
+  const Entry* format = section.find("format");
+  if (format != nullptr && is_device != is_a_device(kind_in_file) && passes_over(*format))
+    input.format.clear();
   if (!input.live && !job.more_outputs.empty()) {
     section_named(sections, job.more_outputs.front().name)
         .place.fail("only a live run has several outputs. Keep one, or set realtime = yes in [input].");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <vector>
 
 #include "framefuse/config.hpp"
@@ -26,9 +27,16 @@ struct JobSettings {
   io::OutputSettings output;
   std::vector<io::OutputSettings> more_outputs;  ///< Only in a live run.
   PipelineSettings pipeline;
+  std::vector<std::string> passed_over;  ///< A log line for each key that is meant for another input.
 };
 
 /// Reads the file and applies the overrides. Throws ConfigError, naming the place and the remedy.
 JobSettings load_settings(const Config& config);
+
+/// The keys with which `filter` names a file to read.
+std::vector<std::string> file_keys(const FilterSpec& filter);
+
+/// The files that the outputs name.
+std::vector<std::filesystem::path> output_files(const JobSettings& job);
 
 }  // namespace framefuse

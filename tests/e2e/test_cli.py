@@ -173,9 +173,29 @@ def test_a_file_and_flags_describe_the_same_job(framefuse, clip, tmp_path):
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
 def test_every_example_runs(framefuse, tmp_path, example):
     clip = generate(tmp_path / "in.mp4", "testsrc2=s=96x64:d=1.4")
-    source = "pattern" if example.name == "webcam.ini" else clip  # It asks for a camera's mode.
-    framefuse("run", example, "-i", source, "-o", "out.mp4", "--frames", 5)
+    framefuse("run", example, "-i", clip, "-o", "out.mp4", "--frames", 5)
     assert count_frames(tmp_path / "out.mp4") == (10 if "rate = field" in example.read_text() else 5)
+
+
+@pytest.mark.parametrize(
+    ("own", "source", "keys"),
+    [
+        ("/dev/video250", "in.y4m", "size=64x48 rate=5 format=mjpeg on_demand=yes microphone=default timeout=1"),
+        ("absent.mkv", "pattern", "start=5 stream=1 format=matroska realtime=no"),
+    ],
+)
+def test_keys_for_another_kind_of_input_are_passed_over(framefuse, tmp_path, own, source, keys):
+    (tmp_path / "in.y4m").write_bytes(Y4M_HEADER + Y4M_FRAME * FRAMES)
+    (tmp_path / "job.ini").write_text("\n".join(["[input]", f"path = {own}", *keys.split()]))
+    log = framefuse("run", "job.ini", "-i", source, "-o", "out.y4m", "--frames", 1).stderr
+    assert sorted(re.findall(r"job\.ini:\d+: (\w+) is passed over", log)) == sorted(re.findall(r"(\w+)=", keys))
+    assert count_frames(tmp_path / "out.y4m") == 1
+
+
+@pytest.mark.parametrize(("own", "flags"), [("a.mkv", []), ("pattern", ["--set", "input.size=64x48"])])
+def test_a_key_that_was_never_for_another_input_is_refused(framefuse, tmp_path, clip, own, flags):
+    (tmp_path / "job.ini").write_text(f"[input]\npath = {own}\nsize = 64x48\n")
+    assert "size applies only" in framefuse("run", "job.ini", "-i", clip, "-o", "null", *flags, status=2).stderr
 
 
 def test_explain_prints_a_plan_and_writes_nothing(framefuse, clip):
