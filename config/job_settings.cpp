@@ -5,6 +5,17 @@
 #include "config/ini_value.hpp"
 
 namespace framefuse {
+namespace {
+
+/// Empty where an input's or an output's path names no file.
+std::filesystem::path file_of(const std::string& path, const char* standard_stream) {
+  if (path == "-") return standard_stream;
+  if (constexpr std::string_view scheme = "file://"; path.starts_with(scheme))
+    return path.substr(scheme.size());
+  return config::names_no_file(path) ? "" : path;
+}
+
+}  // namespace
 
 JobSettings load_settings(const Config& config) {
   return config::check_job(
@@ -12,25 +23,29 @@ JobSettings load_settings(const Config& config) {
       filter_types());
 }
 
+std::vector<std::string> file_keys(const FilterSpec& filter) {
+  std::vector<std::string> keys;
+  for (const Parameter& parameter : filter.parameters) {
+    const bool is_file = parameter.kind == Parameter::Kind::path || parameter.kind == Parameter::Kind::image;
+    if (is_file && !filter.text(parameter.name).empty()) keys.push_back(parameter.name);
+  }
+  return keys;
+}
+
+std::vector<std::filesystem::path> output_files(const JobSettings& job) {
+  std::vector<std::filesystem::path> files{file_of(job.output.path, "/dev/stdout")};
+  for (const io::OutputSettings& output : job.more_outputs)
+    files.push_back(file_of(output.path, "/dev/stdout"));
+  std::erase(files, std::filesystem::path());
+  return files;
+}
+
 std::vector<std::filesystem::path> files_of(const Config& config) {
   const JobSettings job = load_settings(config);
-  std::vector<std::filesystem::path> files{config.file};
-  const auto add_media = [&](const std::string& path, const char* standard_stream) {
-    if (path == "-") files.emplace_back(standard_stream);
-    if (constexpr std::string_view scheme = "file://"; path.starts_with(scheme)) {
-      files.emplace_back(path.substr(scheme.size()));
-    }
-    if (!config::names_no_file(path)) files.emplace_back(path);
-  };
-  add_media(job.input.path, "/dev/stdin");
-  add_media(job.output.path, "/dev/stdout");
-  for (const io::OutputSettings& output : job.more_outputs) add_media(output.path, "/dev/stdout");
+  std::vector<std::filesystem::path> files{config.file, file_of(job.input.path, "/dev/stdin")};
+  std::ranges::copy(output_files(job), std::back_inserter(files));
   for (const FilterSpec& filter : job.listed_filters) {
-    for (const Parameter& parameter : filter.parameters) {
-      if (parameter.kind == Parameter::Kind::path || parameter.kind == Parameter::Kind::image) {
-        files.emplace_back(filter.text(parameter.name));
-      }
-    }
+    for (const std::string& key : file_keys(filter)) files.emplace_back(filter.text(key));
   }
   std::erase(files, std::filesystem::path());
   return files;

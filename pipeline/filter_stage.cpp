@@ -13,6 +13,7 @@ bool FilterStage::push(io::Frame input, io::Frame output) {
   const std::shared_ptr<CompiledChain> chain = chain_;
   lock.unlock();
   entering_ = {std::move(input), std::move(output), frames_ % lanes_};
+  time_ = entering_.input.time;
   refused_ = true;
   carrier_->start(*entering_.lane, *chain, entering_.input, entering_.output,
                   {frames_++, entering_.input.time});

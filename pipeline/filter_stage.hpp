@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "pipeline/bounded_queue.hpp"
 #include "pipeline/carrier.hpp"
 #include "pipeline/frame_tap.hpp"
@@ -32,6 +34,9 @@ class FilterStage {
   /// From any thread. The next frame that is pushed takes the new chain.
   void replace_chain(std::shared_ptr<CompiledChain> chain);
 
+  /// From any thread. The time of the frame that was pushed last.
+  [[nodiscard]] double time() const { return time_; }
+
   /// Sees each filtered frame, with its input, as it is received.
   FrameTap& tap() { return tap_; }
 
@@ -49,6 +54,7 @@ class FilterStage {
   FrameTap tap_;
   int lanes_;
   std::int64_t frames_ = 0;
+  std::atomic<double> time_ = 0;
   bool refused_ = false;  ///< `entering_` was started but never queued, so its lane stays taken.
   // After a failure the GPU may still be using these frames, so they outlive the carrier.
   BoundedQueue<Passage> queue_;

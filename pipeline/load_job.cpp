@@ -1,15 +1,31 @@
 #include "pipeline/load_job.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 
 #include "framefuse/error.hpp"
-#include "pipeline/file_footage.hpp"
 
 namespace framefuse {
+namespace {
 
-void load_images(std::vector<FilterSpec>& filters, std::span<const FilterSpec> loaded) {
+void refuse_overwriting(const JobSettings& settings) {
+  for (const std::filesystem::path& output : output_files(settings)) {
+    for (const FilterSpec& filter : settings.listed_filters) {
+      for (const std::string& key : file_keys(filter)) {
+        if (std::error_code missing; std::filesystem::equivalent(filter.text(key), output, missing))
+          throw KeyError(filter, key, "is also the output; an input is never overwritten");
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::shared_ptr<Footage>> load_images(std::vector<FilterSpec>& filters, OnDamage on_damage,
+                                                  std::span<const FilterSpec> loaded) {
+  std::vector<std::shared_ptr<Footage>> opened;
   for (FilterSpec& filter : filters) {
     for (const Parameter& parameter : filter.parameters) {
       if (parameter.kind != Parameter::Kind::image) continue;
@@ -22,25 +38,21 @@ void load_images(std::vector<FilterSpec>& filters, std::span<const FilterSpec> l
       }
       if (path.empty()) continue;
       try {
-        filter.images[parameter.name] = open_footage(path);
+        filter.images[parameter.name] = opened.emplace_back(open_footage(path, on_damage));
       } catch (const Error& error) {
         throw ConfigError(fmt::format("filter.{}.{}: {}", filter.name, parameter.name, error.what()));
       }
     }
   }
+  return opened;
 }
 
 JobSettings load_job(const Config& config) {
   JobSettings settings = load_settings(config);
-  load_images(settings.filters);
-  for (const FilterSpec& filter : settings.filters) {
-    for (const auto& [key, footage] : filter.images) {
-      std::error_code missing;
-      if (std::filesystem::equivalent(filter.text(key), settings.output.path, missing)) {
-        throw KeyError(filter, key, "is also the output; an input is never overwritten");
-      }
-    }
-  }
+  for (const std::string& line : settings.passed_over) spdlog::info("{}", line);
+  refuse_overwriting(settings);
+  const bool reloads = settings.input.live || settings.pipeline.watch;
+  load_images(settings.filters, reloads ? OnDamage::hold : OnDamage::fail);
   return settings;
 }
 

@@ -1,12 +1,15 @@
 #pragma once
 
 #include "config/job_settings.hpp"
+#include "pipeline/file_footage.hpp"
 
 namespace framefuse {
 
 /// Opens the pictures and videos that filters name into `FilterSpec::images`. Those that the same
-/// filter in `loaded` has from the same path are shared instead. Throws ConfigError.
-void load_images(std::vector<FilterSpec>& filters, std::span<const FilterSpec> loaded = {});
+/// filter in `loaded` has from the same path are shared instead. Returns those that it has opened.
+/// Throws ConfigError.
+std::vector<std::shared_ptr<Footage>> load_images(std::vector<FilterSpec>& filters, OnDamage on_damage,
+                                                  std::span<const FilterSpec> loaded = {});
 
 /// The settings of `config`, with their images.
 JobSettings load_job(const Config& config);

@@ -39,8 +39,11 @@ class Reloader {
  private:
   void watch(const std::vector<FilterSpec>& filters);
   void serve(const std::stop_token& stop);
-  void reload();
-  void install(JobSettings settings, Edits edits);
+  [[nodiscard]] JobSettings load(const Config& config) const;
+  void reload(const std::stop_token& stop);
+  /// `opened` is the footage in `settings` that the running chain does not have.
+  void install(JobSettings settings, Edits edits, std::span<const std::shared_ptr<Footage>> opened,
+               const std::stop_token& stop);
   void compile_alternatives();
 
   Config config_;

@@ -103,6 +103,24 @@ def test_a_failed_write_leaves_only_the_old_output(framefuse, tmp_path, clip, na
     assert sorted(os.listdir(tmp_path)) == [clip.name, old.name]
 
 
+@pytest.mark.parametrize("name", ["out.mp4", "out.mkv", "out.ts"])
+def test_a_recording_that_fails_before_it_plays_leaves_the_old_output(framefuse, tmp_path, name):
+    (tmp_path / name).write_bytes(OLD)
+    run = framefuse("run", "-i", "pattern", "-o", name, "-y", preexec_fn=limit(resource.RLIMIT_FSIZE, 1000), status=1)
+    assert "File too large" in run.stderr
+    assert (tmp_path / name).read_bytes() == OLD
+    assert os.listdir(tmp_path) == [name]
+
+
+@pytest.mark.parametrize("output", ["-o top.mkv", "-o file://top.mkv", "-o null --set output.b.path=top.mkv"])
+@pytest.mark.parametrize("reader", ["overlay file=top.mkv", "blur mask=top.mkv", "overlay file=top.mkv enabled=no"])
+def test_a_file_that_a_filter_reads_is_never_overwritten(framefuse, tmp_path, reader, output):
+    before = make(tmp_path / "top.mkv", pattern(seconds=0.1)).read_bytes()
+    run = framefuse("run", "-i", "pattern", "--frames", 1, "-f", reader, *output.split(), "-y", status=2)
+    assert_one_error(run.stderr, "is also the output")
+    assert (tmp_path / "top.mkv").read_bytes() == before
+
+
 def test_a_full_disk_is_named(framefuse, clip):
     run = framefuse("run", "-i", clip, "-o", "/dev/full", "--set", "output.format=matroska", status=1)
     assert_one_error(run.stderr, "No space left")

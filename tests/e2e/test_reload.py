@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pytest
+from media_kit import make
 
 SIDE = 64
 HEADER = f"YUV4MPEG2 W{SIDE} H{SIDE} F25:1 Ip A1:1 C444 XCOLORRANGE=FULL\n".encode()
@@ -60,6 +61,9 @@ class PipedJob:
     def feed_until_marked(self, mark: int) -> None:
         self.feed_until(lambda: self.marks[-1:] == [mark])
 
+    def feed_until_logged(self, text: str, times=1) -> None:
+        self.feed_until(lambda: self.log().count(text) >= times)
+
     def feed_more(self, frames: int) -> None:
         wanted = self.sent + frames
         self.feed_until(lambda: len(self.marks) >= wanted)
@@ -91,15 +95,23 @@ def test_saves_swap_between_two_frames_with_none_dropped(job, tmp_path):
     job.feed_until_marked(20)
     (tmp_path / "job.ini").write_text(INI + "level = 40\n")
     job.feed_until_marked(80)
+    job.feed_until_logged("reloaded 1 filter", 2)
     assert job.finish() == [10, 20, 80]
     assert json.loads((tmp_path / "report.json").read_text())["reloads"] == 2
 
 
-def test_a_changed_value_compiles_nothing(job, tmp_path):
+def test_a_changed_value_compiles_nothing(framefuse, job, tmp_path):
+    def compiles(chains: int) -> int:
+        if framefuse.backend == "cuda":  # Other values' passes are compiled ahead, in the background.
+            job.feed_until_logged("every value's passes are compiled", chains)
+        return len(re.findall("compiled [0-9a-f]+ in", job.log()))
+
+    before = compiles(1)
+    assert before >= 1 if framefuse.backend == "cuda" else before == 1
     (tmp_path / "job.ini").write_text(INI + "level = 40\n")
     job.feed_until_marked(40)
+    assert compiles(2) == before
     assert job.finish() == [10, 40]
-    assert len(re.findall("compiled [0-9a-f]+ in", job.log())) == 1
 
 
 def test_saves_by_rename_are_seen_every_time(job, tmp_path):
@@ -120,8 +132,10 @@ def test_saves_by_rename_are_seen_every_time(job, tmp_path):
     [
         ("mark.cu", marker("c.levle"), r"mark\.cu:3: .*levle", marker("70")),
         ("job.ini", INI + "level = 999\n", r"job\.ini:4: level must be", INI + "level = 70\n"),
+        ("job.ini", "", r"job\.ini lists no filter", INI + "level = 70\n"),
+        ("job.ini", "; Half a save\n[input]\n", r"job\.ini lists no filter", INI + "level = 70\n"),
     ],
-    ids=["kernel", "ini"],
+    ids=["kernel", "ini", "emptied", "cut"],
 )
 def test_a_broken_save_is_reported_and_the_last_good_chain_goes_on(job, tmp_path, name, broken, said, mended):
     (tmp_path / name).write_text(broken)
@@ -140,3 +154,66 @@ def test_a_job_without_watch_never_changes(framefuse, tmp_path, job):
     job.feed_until_marked(40)
     unwatched.feed_more(20)
     assert unwatched.finish() == [10]
+
+
+def test_a_flag_does_not_hide_an_emptied_file_and_enabled_switches_off(framefuse, tmp_path):
+    job = PipedJob(framefuse, "--watch", "-f", "flip enabled=no")
+    job.feed_until_marked(10)
+    (tmp_path / "job.ini").write_text("")
+    job.feed_until_logged("lists no filter")
+    job.feed_more(5)
+    assert set(job.marks) == {10}
+    (tmp_path / "job.ini").write_text(INI + "enabled = no\n")
+    job.feed_until_logged("reloaded 0 filters")
+    job.feed_more(5)
+    job.finish()
+    assert job.marks[-1] == job.numbers[-1]
+
+
+def export_overlay(path, gray: int):
+    """Covers the top half. Uncompressed, and far longer than a reader's buffer."""
+    source = f"-f lavfi -i color=0x{f'{gray:02x}' * 3}:s={SIDE}x{SIDE // 2}:r=25:d=120,format=rgb24"
+    return make(path, source, "-c:v rawvideo")
+
+
+@pytest.fixture
+def overlay(tmp_path):
+    (tmp_path / "job.ini").write_text("[filter.overlay]\nfile = top.nut\n")
+    return export_overlay(tmp_path / "top.nut", 50)
+
+
+def test_a_save_decodes_only_changed_footage_and_ahead_of_the_swap(framefuse, tmp_path, overlay):
+    job = PipedJob(framefuse, "--watch")
+    job.feed_more(50)
+    (tmp_path / "job.ini").write_text("[filter.overlay]\nfile = top.nut\nopacity = 1\n")
+    job.feed_until_logged("reloaded 1 filter")
+    assert "new footage" not in job.log()
+    export_overlay(tmp_path / "new.nut", 90).rename(overlay)
+    job.feed_until_marked(90)
+    assert job.finish() == [50, 90]
+    assert float(re.findall(r"new footage is decoded up to ([\d.]+) s", job.log())[0]) >= 49 / 25
+
+
+def cut_short(overlay):
+    """Leaves it open, as an export that has only begun."""
+    file = overlay.open("r+b")
+    file.truncate(600_000)
+    return file
+
+
+def test_an_overlay_that_is_exported_again_holds_its_picture(framefuse, tmp_path, overlay):
+    job = PipedJob(framefuse, "--watch")
+    job.feed_until_marked(50)
+    with cut_short(overlay):
+        job.feed_until_logged("Its last picture stays")
+        job.feed_more(5)
+        export_overlay(overlay, 90)
+    job.feed_until_marked(90)
+    assert job.finish() == [50, 90]
+    assert job.log().count("Its last picture stays") == 1
+
+
+def test_a_damaged_overlay_fails_a_job_without_watch(framefuse, overlay):
+    cut_short(overlay).close()
+    clip = make(overlay.with_name("in.y4m"), f"-f lavfi -i color=s={SIDE}x{SIDE}:d=10")
+    assert "is damaged" in framefuse("run", "job.ini", "-i", clip, "-o", "null", status=1).stderr
