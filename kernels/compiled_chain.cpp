@@ -25,7 +25,7 @@ class Feeder {
         target_{feed.type},
         chain_(backend, feed.filters, {footage_->type(), target_.type, footage_->orientation()}) {
     const auto pitch = static_cast<std::ptrdiff_t>(feed.type.format->row_bytes(0, feed.type.width));
-    for (int channel = 0; channel < 4; ++channel) {
+    for (int channel = 0; channel < feed.type.format->plane_count(); ++channel) {
       target_.planes[target_.type.format->components[channel].plane] = {
           planes + channel * pitch * feed.type.height, pitch};
     }

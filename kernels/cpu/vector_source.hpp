@@ -67,6 +67,19 @@ HWY_INLINE Lane read(const Source& source, const Site& site, int dx = 0, int dy 
   return mul_add(run, samples.scale, samples.offset);
 }
 
+HWY_INLINE bool read_four_bytes(const Source& first, const Site& site, int dx, int dy, Lane (&values)[4]) {
+  const View& view = first.samples->view;
+  const int column = site.column + dx;
+  if (column < 0 || column + lanes > view.width) return false;
+  const char* row = view.data + std::clamp(site.row + dy, 0, view.height - 1) * view.row_stride;
+  const auto words = hn::LoadU(Integers(), reinterpret_cast<const int*>(row) + column);
+  HWY_UNROLL(4) for (int i = 0; i < 4; ++i) {
+    const auto bytes = hn::And(hn::ShiftRightSame(words, 8 * i), hn::Set(Integers(), 0xFF));
+    values[i] = Lane(hn::ConvertTo(Floats(), bytes)) * first.samples->scale;
+  }
+  return true;
+}
+
 static HWY_NOINLINE void gather_square(const Source& source, const Lane& column, const Lane& row,
                                        Lane (&values)[4]) {
   const Source::Samples& samples = *source.samples;

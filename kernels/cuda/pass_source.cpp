@@ -212,10 +212,6 @@ PatchShape patch_shape(const Sweep& sweep) {
   if (has_long_code(sweep.before) || std::holds_alternative<Convolution>(sweep.core))
     columns = std::min(columns, 8);
   int rows = std::holds_alternative<Histogram>(sweep.core) ? 2 : sweep.rows_per_step();
-  // One word of one plane is too little in flight for a thread.
-  const bool one_load = std::ranges::count_if(sweep.loads, &Access::used) == 1;
-  if (one_load && std::holds_alternative<std::monostate>(sweep.core) && !has_long_code(sweep.before))
-    rows = 2;
   // Reads of a source are single samples, so neighbouring threads stay close; a tall patch shares them.
   for (const Op& op : sweep.before) {
     const auto* arithmetic = std::get_if<Arithmetic>(&op.code);

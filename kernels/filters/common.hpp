@@ -37,9 +37,12 @@ inline Lane sample(const Source& source, Lane x, Lane y) {
   return mix(mix(v[0], v[1], across), mix(v[2], v[3], across), row - round_down(row));
 }
 
-/// Of footage whose corner lies at a whole `left` and `top` of the picture. Not on chroma's own grid.
-inline Lane read_footage(const Source& source, const Site& site, int left = 0, int top = 0) {
-  return read(source, site, -left, site.row * (site.frame->row_step - 1) + site.frame->first_row - top);
+/// R G B A of footage whose corner lies at a whole `left` and `top` of the picture. Not on chroma's own grid.
+inline void read_footage(const Source* rgba, const Site& site, int left, int top, Lane (&pixel)[4]) {
+  const int dy = site.row * (site.frame->row_step - 1) + site.frame->first_row - top;
+  if (rgba[0].bytes == 1 && read_four_bytes(rgba[0], site, -left, dy, pixel)) return;
+  FRAMEFUSE_UNROLL
+  for (int channel = 0; channel < 4; ++channel) pixel[channel] = read(rgba[channel], site, -left, dy);
 }
 
 /// From -0.5 to 0.5, spread evenly over any few neighbouring samples, so that it dithers without clumps.
@@ -174,7 +177,6 @@ struct Warp : FromSources {
 template <bool OnTop>
 struct Composite : OfPixel {
   static constexpr const char* name = OnTop ? "common::Composite<true>" : "common::Composite<false>";
-  static constexpr int rows = 2;
   enum { left, top, right, bottom, opacity, from_rgb };
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {
@@ -183,9 +185,7 @@ struct Composite : OfPixel {
                                 at_most(site.y - v[top], v[bottom] - site.y));
     if (!any_less_or_gpu(0.0F, inside)) return;
     Lane q[4];
-    FRAMEFUSE_UNROLL
-    for (int c = 0; c < 4; ++c)
-      q[c] = read_footage(a.sources[c], site, static_cast<int>(v[left]), static_cast<int>(v[top]));
+    read_footage(a.sources, site, static_cast<int>(v[left]), static_cast<int>(v[top]), q);
     const Lane cover = if_less(0.0F, inside, unit(q[3]) * v[opacity], 0.0F);
     const Lane alpha = mix(p[3], 1.0F, cover);
     const Lane share = quotient(OnTop ? cover : cover * (Lane(1.0F) - p[3]), at_least(alpha, 1e-9F));

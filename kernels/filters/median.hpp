@@ -45,9 +45,10 @@ struct OfSquare : common::FromSources {
     for (int i = 0; i < kept; ++i) v[i] = value(i);
     FRAMEFUSE_UNROLL
     for (int first = 0; first < kept - 3; ++first) {
-      const int half = (kept - first + 1) / 2;
+      const int pairs = (kept - first) / 2;
+      const int half = kept - first - pairs;
       FRAMEFUSE_UNROLL
-      for (int i = 0; i < (kept - first) / 2; ++i) order(v[first + i], v[kept - 1 - i]);
+      for (int i = 0; i < pairs; ++i) order(v[first + i], v[kept - 1 - i]);
       FRAMEFUSE_UNROLL
       for (int i = 1; i < half; ++i) order(v[first], v[first + i]);
       FRAMEFUSE_UNROLL

@@ -23,9 +23,9 @@ struct Blend : common::OfPixel {
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {
     const float* v = a.values;
-    const auto mask = [&](int channel)
-                          FRAMEFUSE_LAMBDA { return common::read_footage(a.sources[4 + channel], site); };
-    Lane share = unit((mask(0) * 0.299F + mask(1) * 0.587F + mask(2) * 0.114F) * mask(3));
+    Lane mask[4];
+    common::read_footage(a.sources + 4, site, 0, 0, mask);
+    Lane share = unit((mask[0] * 0.299F + mask[1] * 0.587F + mask[2] * 0.114F) * mask[3]);
     share = share * (Lane(1.0F) - common::smooth_step(distance(site, v) * v[per_feather]));
     if (v[is_inverted] != 0) share = Lane(1.0F) - share;
     share = share * (site.frame->time >= v[start] && site.frame->time < v[end] ? v[strength] : 0);

@@ -143,18 +143,18 @@ Held ChainBuilder::footage(const std::shared_ptr<Footage>& footage, std::vector<
   // Samples that need no arithmetic stay as narrow as they are.
   const bool unchanged =
       !as_floats && filters.empty() && stored.model == ColourModel::rgb && stored.depth == 8;
-  const PixelFormat& format = *find_pixel_format(unchanged ? "gbrap" : "gbrapf32");
-  const ImageType type{size.width, size.height, &format, {}};
-  const int bytes = format.sample_bytes();
-  const std::size_t plane_bytes = format.row_bytes(0, size.width) * size.height;
+  const ImageType type{size.width, size.height, find_pixel_format(unchanged ? "rgba" : "gbrapf32"), {}};
+  const std::size_t pixels = static_cast<std::size_t>(size.width) * size.height;
   const int storage = add(Storage{fmt::format("footage {} {}", fmt::ptr(footage.get()), to_string(type)),
-                                  4 * plane_bytes, 1, nullptr, Feed{footage, std::move(filters), type}});
+                                  4 * pixels * type.format->sample_bytes(), 1, nullptr,
+                                  Feed{footage, std::move(filters), type}});
   Held held;
   for (int channel = 0; channel < 4; ++channel) {
+    const std::size_t start = unchanged ? channel : channel * pixels * sizeof(float);
     held[channel] = {-1,
                      channel,
                      {},
-                     {{bytes, channel, 0, bytes}, storage, channel * plane_bytes, size.width, size},
+                     {{type.format->sample_bytes(), channel, 0, 4}, storage, start, size.width, size},
                      unchanged ? 1.0F / 255 : 1};
   }
   return held;

@@ -31,7 +31,7 @@ struct PlanRequest {
   }
 };
 
-/// Footage, filtered into a storage as R G B A planes with no gaps.
+/// Footage, filtered into a storage with no gaps: as packed bytes, or as R G B A float planes.
 struct Feed {
   std::shared_ptr<Footage> footage;
   std::vector<FilterSpec> filters;

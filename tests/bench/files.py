@@ -1,6 +1,6 @@
 """Times whole processes of framefuse beside ffmpeg, both found on PATH.
 
-usage: files.py CLIP [--backend cuda|cpu] [--frames N] [--repeat N] [GROUP...]
+usage: files.py CLIP [--backend cuda|cpu] [--frames N] [--repeat N] [--only REGEX] [GROUP...]
 
 CLIP is looped to N frames. The groups are encode, kernel, filters, small, memory and reload; all by default.
 """
@@ -22,7 +22,7 @@ INVERT = "kernel code=return {1 - p.r, 1 - p.g, 1 - p.b, p.a};"
 
 GRADE = ["adjust contrast=1.1 saturation=1.2", "lut file=look.cube", "sharpen", "vignette"]
 GRADE_GRAPH = "eq=contrast=1.1:saturation=1.2,lut3d=look.cube,unsharp,vignette"
-TO_LINEAR = "zscale=tin=smpte2084:pin=2020:t=linear,format=gbrpf32le,zscale=p=709"
+TO_LINEAR = "zscale=tin=smpte2084:pin=2020:min=2020_ncl:t=linear,format=gbrpf32le,zscale=p=709"
 # FFmpeg has no CLAHE for the CPU. Where its nearest filter is another algorithm, the docs say so.
 EQUIVALENTS = {
     "adjust contrast=1.1 saturation=1.2": "eq=contrast=1.1:saturation=1.2",
@@ -97,6 +97,8 @@ class Bench:
         return path
 
     def compare(self, title, frames, ours, theirs):
+        if not re.search(self.options.only, title):
+            return
         measure([*ours, "--frames", "1"])  # Fills the cache of compiled code.
         rounds = [(measure(ours)[0], measure(theirs)[0]) for _ in range(self.options.repeat)]
         mine, other = (statistics.median(times) for times in zip(*rounds, strict=True))
@@ -201,6 +203,7 @@ def main():
     parser.add_argument("--backend", default="cuda")
     parser.add_argument("--frames", type=int, default=1800)
     parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--only", default="", help="compare only where the title matches")
     options = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

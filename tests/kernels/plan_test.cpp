@@ -1,8 +1,14 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
+#include <set>
+
 #include "framefuse/error.hpp"
 #include "kernels/code_cache.hpp"
 #include "tests/support/backends.hpp"
+#ifdef FRAMEFUSE_WITH_CUDA
+#include "kernels/cuda/pass_source.hpp"
+#endif
 
 namespace framefuse::test {
 namespace {
@@ -56,6 +62,44 @@ TEST(Plan, SizesOutsideTheLimitsAreRefused) {
         testing::ThrowsMessage<Error>(testing::HasSubstr("outside the limits")));
   }
 }
+
+#ifdef FRAMEFUSE_WITH_CUDA
+/// Notes the CUDA source that it is asked to compile ahead.
+struct SourceCollector : Backend {
+  std::set<std::string> texts;
+
+  [[nodiscard]] std::string description() const override { return {}; }
+  std::shared_ptr<char> allocate(std::size_t /*bytes*/, const void* /*contents*/) override { return nullptr; }
+  void upload(char* /*to*/, std::span<const std::byte> /*from*/, CUstream_st* /*stream*/) override {}
+  std::unique_ptr<Program> compile(const Plan& /*plan*/) override { return nullptr; }
+  void compile_ahead(const Plan& plan) override {
+    for (const Pass& pass : plan.passes) texts.insert(write_pass(pass).text);
+  }
+};
+
+TEST(Plan, NoValueNeedsSourceThatWasNotCompiledAhead) {
+  const ImageType type = type_of(64, 48, "yuv420p");
+  std::mt19937 random(1);
+  for (const char* flag :
+       {"adjust", "bilateral", "blur", "box_blur", "chroma_key", "clahe", "deband", "denoise", "equalize",
+        "flip", "grayscale", "median", "pixelate", "sharpen", "threshold", "vignette", "white_balance"}) {
+    const std::vector<FilterSpec> filters = filters_of({"adjust", flag, "kernel code=return p;"});
+    const auto ahead = std::make_shared<SourceCollector>();
+    CompiledChain(ahead, filters, {type, type}).compile_alternatives(false, {});
+    for (const Parameter& key : filters[1].parameters) {
+      for (int round = 0; round < 12 && std::holds_alternative<double>(key.initial); ++round) {
+        const double value = key.minimum + (key.maximum - key.minimum) * std::pow(random() / 4294967296.0, 3);
+        std::vector<FilterSpec> changed = filters;
+        changed[1].values[key.name] = key.kind == Parameter::Kind::integer ? std::round(value) : value;
+        for (const Pass& pass : make_plan(changed, {type, type}).passes) {
+          ASSERT_TRUE(ahead->texts.contains(write_pass(pass).text))
+              << flag << ' ' << key.name << '=' << value;
+        }
+      }
+    }
+  }
+}
+#endif
 
 using Reload = OnBackend;
 
