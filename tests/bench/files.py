@@ -22,7 +22,10 @@ INVERT = "kernel code=return {1 - p.r, 1 - p.g, 1 - p.b, p.a};"
 
 GRADE = ["adjust contrast=1.1 saturation=1.2", "lut file=look.cube", "sharpen", "vignette"]
 GRADE_GRAPH = "eq=contrast=1.1:saturation=1.2,lut3d=look.cube,unsharp,vignette"
-TO_LINEAR = "zscale=tin=smpte2084:pin=2020:min=2020_ncl:t=linear,format=gbrpf32le,zscale=p=709"
+TO_LINEAR = (
+    "setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc=smpte2084:range=tv,"
+    "zscale=t=linear,format=gbrpf32le,zscale=p=709"
+)
 # FFmpeg has no CLAHE for the CPU. Where its nearest filter is another algorithm, the docs say so.
 EQUIVALENTS = {
     "adjust contrast=1.1 saturation=1.2": "eq=contrast=1.1:saturation=1.2",
