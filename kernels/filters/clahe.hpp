@@ -88,7 +88,10 @@ inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
                            ? pixels
                            : std::max(1.0, std::floor(filter.number("clip") * pixels / (steps + 1)));
   chain.use_yuv();
-  const Op key = chain.call<Extend>({size.width - 1.0, size.height - 1.0}, {0, -1, {chain.hold()[0]}});
+  SourceRef luma = chain.hold()[0];
+  luma.offset =
+      1e-6F;  // Deep codes that lie just between two bins then take the upper, however they were rounded.
+  const Op key = chain.call<Extend>({size.width - 1.0, size.height - 1.0}, {0, -1, {luma}});
   const int table = chain.histogram<Curve>(
       steps + 1, {filter.number("smoothing"), std::min(limit, pixels), pixels}, key, {tiles, tiles}, tile);
   chain.apply<Map>({1.0 * steps, 1.0 * tiles, 1.0 / tile.width, 1.0 / tile.height,

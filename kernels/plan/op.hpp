@@ -55,7 +55,7 @@ struct Access {
 };
 
 /// A channel that an operation reads as a Source. Until the planner gives it its access, a `hold` that is
-/// not negative says which held picture it is from.
+/// not negative says which held picture it is from; the offset is then added to that picture's.
 struct SourceRef {
   int hold = -1;
   int channel = 0;

@@ -117,9 +117,8 @@ class Planner {
   void resolve(Op& op) const {
     for (SourceRef& source : op.sources) {
       if (source.hold < 0) continue;
-      const Lattice lattice = source.lattice;
-      source = holds_[source.hold].sources[source.channel];
-      source.lattice = lattice;
+      const SourceRef& held = holds_[source.hold].sources[source.channel];
+      source = {-1, source.channel, source.lattice, held.access, held.scale, held.offset + source.offset};
     }
   }
 

@@ -126,13 +126,12 @@ class Bench:
             )
 
     def kernel(self):
-        frames = self.options.frames // 2
-        clip = self.looped(frames)
-        ours = self.ours(clip, "null", [INVERT], backend="cpu")
+        """On raw frames, since decoding would take longer than the kernel."""
+        frames = 240
+        subprocess.run(ffmpeg(self.looped(frames), "-an", "raw.y4m"), check=True)
+        ours = self.ours("raw.y4m", "null", [INVERT], backend="cpu")
         graph = "geq=lum='251-lum(X,Y)':cb='256-cb(X,Y)':cr='256-cr(X,Y)':interpolation=nearest"
-        self.compare(
-            "kernel on the CPU, no encoder", frames, ours, ffmpeg(clip, "-vf", graph, "-an", "-f", "null", "-")
-        )
+        self.compare("kernel on the CPU", frames, ours, ffmpeg("raw.y4m", "-vf", graph, "-f", "null", "-"))
 
     def filters(self):
         """The CPU back end on raw frames, so that only reading and filtering count."""

@@ -225,6 +225,22 @@ INSTANTIATE_TEST_SUITE_P(On, Geometry,
                          testing::ValuesIn(cases(main_backend_names(), {"yuv420p", "p010", "rgb24"})),
                          name_of);
 
+using WholeBlocks = OnFormat;
+
+/// Here the last rows end with a block of threads, and the last columns in the middle of a warp.
+TEST_P(WholeBlocks, EveryFilterAgreesWithTheBestCpu) {
+  const TestImage input = noise(type_of(192, 128, GetParam().format), Rows::tight, 8);
+  for_every_filter([&](const std::string& flag) {
+    EXPECT_LE(difference(runner_for(GetParam().backend, {flag}, input.type())(input, Rows::tight),
+                         runner_for(reference, {flag}, input.type())(input)),
+              1)
+        << flag;
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(On, WholeBlocks, testing::ValuesIn(cases(main_backend_names(), {"yuv420p16"})),
+                         name_of);
+
 using Fusion = OnFormat;
 
 /// The formats are deep, so that rounding between the single filters hides no fault.
