@@ -23,6 +23,16 @@ def ffmpeg(*arguments, **options) -> bytes:
     return result.stdout
 
 
+def require_filter(name: str) -> None:
+    if f" {name} ".encode() not in ffmpeg("-filters"):
+        pytest.skip(f"this FFmpeg has no {name} filter")
+
+
+def hdr_tags(transfer: str) -> str:
+    """Newer versions of ffmpeg take colour tags only from the frames."""
+    return f"-vf setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc={transfer} -pix_fmt yuv420p10le"
+
+
 def pattern(size="160x120", rate=25, seconds=1) -> str:
     """A moving picture whose colours stay inside the gamut of every matrix."""
     return f"-f lavfi -i testsrc2=s=160x120:r={rate}:d={seconds},hue=s=0.5,lutyuv=y=val*0.6+50,scale=s={size}"

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from filter_kit import RGB8, RGB16, YUV8, YUV16, assert_refused, every_format, flags, read_y4m
-from media_kit import Media, make
+from media_kit import Media, make, require_filter
 
 KERNELS = {
     "bilinear": lambda x: np.maximum(1 - x, 0),
@@ -58,6 +58,7 @@ def test_scale_equals_its_kernel(framefuse, form, method, size):
 
 @pytest.mark.parametrize("width", [30, 96])
 def test_scale_equals_zimg_with_chroma_on_the_left(framefuse, tmp_path, width):
+    require_filter("zscale")
     source = YUV8.write(tmp_path, [YUV8.noise()], "C420mpeg2")
     framefuse("run", "-i", source, "-o", "out.y4m", "-f", f"scale width={width}")
     peer = make(tmp_path / "peer.y4m", "-i", source, f"-vf zscale={width}:{width * 2 // 3}:f=lanczos:cin=left:c=left")

@@ -18,7 +18,7 @@ from filter_kit import (
     swatches,
     yuv_matrix,
 )
-from media_kit import Media, ffmpeg, make, pattern
+from media_kit import Media, ffmpeg, hdr_tags, make, pattern, require_filter
 
 # ITU-R BT.2087.
 TO_BT2020 = np.array([[0.627404, 0.329283, 0.043313], [0.069097, 0.919540, 0.011362], [0.016391, 0.088013, 0.895595]])
@@ -109,6 +109,7 @@ def test_a_wrong_range_tag_is_overruled(framefuse):
     ],
 )
 def test_colorspace_equals_zimg_and_tags_its_output(framefuse, tmp_path, keys, zimg, tags):
+    require_filter("zscale")
     tagged = "-colorspace bt709 -color_primaries bt709 -color_trc bt709 -color_range tv -pix_fmt yuv444p10le -c:v ffv1"
     source = make(tmp_path / "in.mkv", "-i", RGB16.write(tmp_path, [RGB16.picture(patches(MUTED))]), tagged)
     framefuse("run", "-i", source, "-o", "out.mkv", "--set", "output.codec=ffv1", "-f", f"colorspace {keys}")
@@ -136,8 +137,7 @@ def test_tonemap_follows_bt2390(framefuse, form, transfer, nits, keys):
 def hdr_clip(path, transfer: str, peak=1000):
     display = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(40000000,50)"
     coding = f"-c:v libx265 -preset ultrafast -x265-params log-level=none:master-display={display}:max-cll={peak},200"
-    tagged = f"-pix_fmt yuv420p10le -colorspace bt2020nc -color_primaries bt2020 -color_trc {transfer}"
-    return make(path, pattern("64x64", seconds=0.08), coding, tagged)
+    return make(path, pattern("64x64", seconds=0.08), coding, hdr_tags(transfer))
 
 
 @pytest.mark.parametrize(("transfer", "name"), [("smpte2084", "out.mp4"), ("arib-std-b67", "out.mkv")])

@@ -91,7 +91,7 @@ def test_progressive_frames_are_left_alone(framefuse, rate, copies):
 @pytest.mark.parametrize("name", ["out.mp4", "out.mkv"])
 @pytest.mark.parametrize(("rate", "per_second"), [("frame", 25), ("field", 50)])
 def test_deinterlaced_video_is_progressive_and_in_time_with_its_sound(framefuse, tmp_path, name, rate, per_second):
-    coding = "-vf tinterlace=interleave_top -flags +ildct+ilme -top 1 -c:v mpeg2video -c:a aac"
+    coding = "-vf tinterlace=interleave_top,setfield=tff -flags +ildct+ilme -c:v mpeg2video -c:a aac"
     source = Media(make(tmp_path / "in.ts", pattern("64x64", 50, 0.4), tone(0.4), coding))
     assert source.frames[0]["interlaced_frame"] == 1
     framefuse("run", "-i", source.path, "-o", name, "-f", f"deinterlace rate={rate}")
@@ -106,7 +106,7 @@ def test_deinterlaced_video_is_progressive_and_in_time_with_its_sound(framefuse,
 
 def test_fields_are_evenly_spaced_where_packets_last_for_one_field(framefuse, tmp_path):
     """As from a camcorder that codes field by field."""
-    coding = "-vf select=not(mod(n\\,2)) -fps_mode passthrough -flags +ildct -top 1 -c:v libx264"
+    coding = "-vf select=not(mod(n\\,2)),setfield=tff -fps_mode passthrough -flags +ildct -c:v libx264"
     source = make(tmp_path / "in.ts", pattern("64x64", 50, 0.8), coding)
     framefuse("run", "-i", source, "-o", "out.mp4", "-f", "deinterlace rate=field")
     assert np.diff(Media(tmp_path / "out.mp4").times()) == pytest.approx([0.02] * 39, abs=1e-4)

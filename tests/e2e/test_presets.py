@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from filter_kit import YUV8, psnr, read_y4m, with_noise, woven
-from media_kit import Media, make, pattern
+from media_kit import Media, hdr_tags, make, pattern
 from scene import scene
 
 
@@ -37,8 +37,7 @@ def test_green_screen_keeps_the_subject_alone(preset):
 
 
 def test_hdr_to_sdr_gives_bt709(framefuse, repository, tmp_path):
-    tagged = "-pix_fmt yuv420p10le -colorspace bt2020nc -color_primaries bt2020 -color_trc arib-std-b67 -c:v ffv1"
-    source = make(tmp_path / "in.mkv", pattern(seconds=0.1), tagged)
+    source = make(tmp_path / "in.mkv", pattern(seconds=0.1), hdr_tags("arib-std-b67"), "-c:v ffv1")
     framefuse("run", repository / "config" / "hdr-to-sdr.ini", "-i", source, "-o", "out.mp4")
     video = Media(tmp_path / "out.mp4").video
     assert [video[key] for key in ("codec_name", "pix_fmt", "color_transfer")] == ["h264", "yuv420p", "bt709"]
