@@ -73,9 +73,9 @@ using Ops = OpList<Pick, Gain>;
 #ifdef FRAMEFUSE_DESCRIBE
 /// Gains that make a black body of this temperature as white as one of 6500 K, at the same luma.
 inline std::vector<double> manual_gains(double kelvin, double tint) {
-  std::vector<double> gains;
+  std::vector<double> gains(3);
   for (int channel = 0; channel < 3; ++channel)
-    gains.push_back(std::pow(black_body(6500)[channel] / black_body(kelvin)[channel], 1 / display_gamma));
+    gains[channel] = std::pow(black_body(6500)[channel] / black_body(kelvin)[channel], 1 / display_gamma);
   gains[1] *= std::exp2(-tint / 2);
   const double luma = 0.2126 * gains[0] + 0.7152 * gains[1] + 0.0722 * gains[2];
   for (double& gain : gains) gain /= luma;
