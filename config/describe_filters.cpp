@@ -29,8 +29,7 @@ std::string describe(const FilterType& type) {
 
 std::string describe_filters(const std::string& type) {
   if (!type.empty()) {
-    const FilterType& found =
-        config::require_filter_type(config::lower_case(type), filter_types(), {"filters"});
+    const FilterType& found = config::require_filter_type(lower_case(type), filter_types(), {"filters"});
     return describe(found) +
            (found.scope == nullptr ? "" : describe("\nTo limit or weaken it", found.scope->parameters));
   }

@@ -32,14 +32,6 @@ std::string_view trim_end(std::string_view text) {
 
 std::string_view trim(std::string_view text) { return trim_end(trim_start(text)); }
 
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) {
-    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-  }
-  return result;
-}
-
 std::string shown(std::string_view text) {
   constexpr std::size_t longest = 100;
   std::size_t length = std::min(text.size(), longest);

@@ -3,15 +3,14 @@
 #include <string>
 #include <string_view>
 
+#include "kernels/letter_case.hpp"
+
 namespace framefuse::config {
 
 /// Blanks are spaces, tabs, line ends and the no-break spaces that come with text copied from a web page.
 std::string_view trim_start(std::string_view text);
 std::string_view trim_end(std::string_view text);
 std::string_view trim(std::string_view text);
-
-/// Changes ASCII letters only.
-std::string lower_case(std::string_view text);
 
 /// A user's text as a message shows it: in quotes, on one line, and cut short if it is long.
 std::string shown(std::string_view text);

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-#include "config/text.hpp"
 #include "framefuse/error.hpp"
 #include "io/codecs.hpp"
 #include "io/file_sink.hpp"
 #include "io/file_source.hpp"
 #include "io/video_device.hpp"
+#include "kernels/letter_case.hpp"
 #include "pipeline/job_remote.hpp"
 #include "pipeline/live_job.hpp"
 #include "pipeline/load_job.hpp"
@@ -32,8 +32,7 @@ std::string reason_for_cpu(const JobSettings& settings) {
   if (std::ranges::any_of(settings.filters,
                           [](const FilterSpec& filter) { return filter.kernel != nullptr; }))
     return {};
-  const std::string extension =
-      config::lower_case(std::filesystem::path(settings.input.path).extension().string());
+  const std::string extension = lower_case(std::filesystem::path(settings.input.path).extension().string());
   std::error_code missing;
   const bool is_still = (extension == ".png" || extension == ".jpg" || extension == ".jpeg") &&
                         std::filesystem::is_regular_file(settings.input.path, missing);

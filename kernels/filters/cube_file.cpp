@@ -7,6 +7,7 @@
 
 #include "framefuse/error.hpp"
 #include "kernels/filters/value_text.hpp"
+#include "kernels/letter_case.hpp"
 
 namespace framefuse {
 namespace {
@@ -105,21 +106,20 @@ class Parser {
   }
 
   void read_keyword() {
-    std::string keyword(words_[0]);
-    std::ranges::transform(keyword, keyword.begin(), [](unsigned char c) { return std::toupper(c); });
-    if (keyword == "LUT_1D_SIZE") return read_size(file_.curves, CubeFile::max_1d_size);
-    if (keyword == "LUT_3D_SIZE") return read_size(file_.cube, CubeFile::max_3d_size);
-    if (keyword == "LUT_1D_INPUT_RANGE") return read_range(file_.curves);
-    if (keyword == "LUT_3D_INPUT_RANGE") return read_range(file_.cube);
-    if (keyword == "DOMAIN_MIN") {
+    const std::string keyword = lower_case(words_[0]);
+    if (keyword == "lut_1d_size") return read_size(file_.curves, CubeFile::max_1d_size);
+    if (keyword == "lut_3d_size") return read_size(file_.cube, CubeFile::max_3d_size);
+    if (keyword == "lut_1d_input_range") return read_range(file_.curves);
+    if (keyword == "lut_3d_input_range") return read_range(file_.cube);
+    if (keyword == "domain_min") {
       file_.curves.lowest = file_.cube.lowest = numbers(1, 3);
-    } else if (keyword == "DOMAIN_MAX") {
+    } else if (keyword == "domain_max") {
       file_.curves.highest = file_.cube.highest = numbers(1, 3);
-    } else if (keyword == "LUT_IN_VIDEO_RANGE") {
+    } else if (keyword == "lut_in_video_range") {
       file_.takes_video_range = true;
-    } else if (keyword == "LUT_OUT_VIDEO_RANGE") {
+    } else if (keyword == "lut_out_video_range") {
       file_.gives_video_range = true;
-    } else if (keyword != "TITLE") {
+    } else if (keyword != "title") {
       fail(fmt::format("\"{:.40}\" is neither a number nor a keyword of the .cube format", words_[0]));
     }
   }

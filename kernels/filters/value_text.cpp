@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "kernels/letter_case.hpp"
 #include "kernels/nearest_name.hpp"
 
 namespace framefuse {
@@ -43,8 +44,7 @@ Rgba parse_colour(const FilterSpec& filter, const std::string& key) {
       {"black", "000000"}, {"blue", "0000ff"},          {"cyan", "00ffff"},    {"gray", "808080"},
       {"green", "00ff00"}, {"grey", "808080"},          {"magenta", "ff00ff"}, {"red", "ff0000"},
       {"white", "ffffff"}, {"transparent", "00000000"}, {"yellow", "ffff00"}};
-  std::string text = filter.text(key);
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string text = lower_case(filter.text(key));
   std::string digits = named.contains(text) ? named.at(text)
                                             : text.substr(text.starts_with('#')    ? 1
                                                           : text.starts_with("0x") ? 2

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "framefuse/error.hpp"
+#include "kernels/letter_case.hpp"
 #include "kernels/user/user_kernel.hpp"
 
 namespace framefuse {
@@ -25,11 +26,6 @@ struct Token {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_word_part(char c) { return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
-
-std::string lower_case(std::string text) {
-  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c;
-  return text;
-}
 
 /// A literal such as 0.5 or 1e3, which would bring slow double arithmetic into the kernel.
 bool is_double_literal(std::string_view number) {
@@ -148,7 +144,7 @@ class Parser {
     if (name == "apply" && open_braces_.empty() && !std::exchange(has_apply_, true))
       kernel_.apply_line = word.line;
     // A call that this misses does not compile, because the Context then lacks it.
-    const bool on_image = std::ranges::count(kernel_.images, lower_case(std::string(earlier_[1]))) > 0;
+    const bool on_image = std::ranges::count(kernel_.images, lower_case(earlier_[1])) > 0;
     if ((earlier_[0] == "." || earlier_[0] == "->") && !on_image) {
       kernel_.reads_neighbours |= name == "at" || name == "sample";
       kernel_.reads_previous |= name == "previous" || name == "sample_previous";
