@@ -11,8 +11,8 @@ add_custom_command(OUTPUT page_files.cpp
   DEPENDS ${page_paths} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
   VERBATIM)
 
-add_executable(framefuse command_line.cpp console.cpp job_text.cpp main.cpp report_file.cpp stop_signals.cpp)
-target_sources(framefuse PRIVATE page_files.cpp preview_server.cpp preview_state.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(framefuse ${sources} page_files.cpp)
 target_link_libraries(framefuse PRIVATE framefuse_pipeline framefuse_app_libraries)
 set_target_properties(framefuse PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS FRAMEFUSE_VERSION="${PROJECT_VERSION}")

@@ -48,6 +48,7 @@ void add_job_options(CLI::App& job, Command& command, Shorthands& shorthands) {
       ->allow_extra_args(false);
   option("--backend", "auto|cuda|cpu", "pipeline.backend", "Where the filters run")->take_last();
   option("--frames", "N", "input.frames", "Stop after N frames")->take_last();
+  option("--shard", "K/N", "pipeline.shard", "Do only part K of N")->take_last();
   flag("-y,--overwrite", "output.overwrite", "Replace an existing output");
   flag("--watch", "pipeline.watch", "Reload the filters when their files are saved");
   flag("--preview", "pipeline.preview", "Show and tune the filters in a browser; needs no output");

@@ -36,6 +36,39 @@ Integer integer(const Values& values, const std::string& key) {
   return static_cast<Integer>(std::get<double>(values.at(key)));
 }
 
+Parameter codec_place(std::string name, std::string help) {
+  return Parameter::choice(std::move(name), {"auto", "gpu", "cpu"}, std::move(help));
+}
+
+io::CodecPlace codec_place(const Values& values, const std::string& key) {
+  const auto& place = std::get<std::string>(values.at(key));
+  if (place == "auto") return io::CodecPlace::automatic;
+  return place == "gpu" ? io::CodecPlace::gpu : io::CodecPlace::cpu;
+}
+
+/// The whole numbers in an entry, between `separators`, each checked against `number`.
+std::vector<int> numbers_in(const Entry& entry, const char* separators, const Parameter& number) {
+  const std::string text = entry_text(entry, Kind::text);
+  std::vector<int> numbers;
+  for (std::size_t at = 0; (at = text.find_first_not_of(separators, at)) != std::string::npos;) {
+    Entry part = entry;
+    part.text = text.substr(at, text.find_first_of(separators, at) - at);
+    at += part.text.size();
+    numbers.push_back(static_cast<int>(std::get<double>(parse_value(part, number))));
+  }
+  return numbers;
+}
+
+io::Shard check_shard(const Entry& entry) {
+  const std::string text = entry_text(entry, Kind::text);
+  const std::vector<int> numbers = std::ranges::count(text, '/') == 1
+                                       ? numbers_in(entry, "/ ", whole_number("shard", 0, 100000, ""))
+                                       : std::vector<int>();
+  if (numbers.size() != 2 || numbers[0] < 1 || numbers[0] > numbers[1])
+    entry.place.fail(fmt::format("shard must be K/N, with K from 1 to N, such as 2/8; not {}.", shown(text)));
+  return {numbers[0], numbers[1]};
+}
+
 std::string media_path(const Section& section) {
   const Entry* entry = section.find("path");
   if (entry == nullptr) return {};
@@ -51,6 +84,8 @@ io::InputSettings check_input(const Section& section) {
       Parameter::string("start", Kind::text, "The time at which to start."),
       Parameter::string("duration", Kind::text, "How much time to take."),
       whole_number("frames", 1, 1e12, "How many frames to take."),
+      codec_place("decoder", "Where the video is decoded."),
+      whole_number("decoders", 0, 64, "Decoders that work on the input at once; 0 for as many as pay."),
   };
   std::ranges::copy(live_input_parameters(), std::back_inserter(parameters));
   refuse_unknown_keys(section, names_of(parameters));
@@ -59,6 +94,8 @@ io::InputSettings check_input(const Section& section) {
   io::InputSettings input;
   input.path = media_path(section);
   input.format = library_name(values, "format");
+  input.decoder = codec_place(values, "decoder");
+  input.decoders = integer<int>(values, "decoders");
   if (section.find("stream") != nullptr) input.stream = integer<int>(values, "stream");
   if (section.find("frames") != nullptr) input.frames = integer<std::int64_t>(values, "frames");
   if (const Entry* start = section.find("start")) input.start = parse_time(*start);
@@ -77,6 +114,8 @@ io::OutputSettings check_output(const Section& section) {
       Parameter::string("codec", Kind::text, "An encoder or a codec."),
       Parameter::string("pixel_format", Kind::text, "The pixel format to encode."),
       off_by_default("overwrite", "Replace an existing output."),
+      codec_place("encoder", "Where JPEG is encoded."),
+      whole_number("encoders", 0, 64, "Encoders that work on the output at once; 0 for as many as pay."),
   };
   const Values values = read_values(section, parameters);
 
@@ -87,6 +126,8 @@ io::OutputSettings check_output(const Section& section) {
   output.codec = library_name(values, "codec");
   output.pixel_format = library_name(values, "pixel_format");
   output.overwrite = std::get<bool>(values.at("overwrite"));
+  output.encoder = codec_place(values, "encoder");
+  output.encoders = integer<int>(values, "encoders");
   for (const Entry& entry : section.entries) {
     if (values.contains(entry.key)) continue;
     // With no path, no encoder is opened to refuse the key, and the typo would go unnamed.
@@ -105,6 +146,10 @@ PipelineSettings check_pipeline(const Section& section) {
       whole_number("threads", 0, 1024, "Threads for the CPU back end's filters; 0 for every core."),
       off_by_default("watch", "Reload the filters when their files are saved."),
       off_by_default("preview", "Serve a page that shows and tunes the filters."),
+      Parameter::string("shard", Kind::text, "K/N: one part of a file, or a share of a batch."),
+      Parameter::string("devices", Kind::text, "The CUDA devices of a batch, or all."),
+      whole_number("jobs", 0, 1024, "Files that a batch filters at once; 0 for as many as pay."),
+      whole_number("memory", 0, 1e8, "MiB for a batch's running jobs; 0 for a share of the machine's."),
   };
   refuse_unknown_keys(section, names_of(parameters));
   // By spelling alone, the nearest name would be the opposite of what is meant.
@@ -122,6 +167,15 @@ PipelineSettings check_pipeline(const Section& section) {
   pipeline.threads = integer<int>(values, "threads");
   pipeline.preview = std::get<bool>(values.at("preview"));
   pipeline.watch = pipeline.preview || std::get<bool>(values.at("watch"));
+  if (const Entry* shard = section.find("shard")) pipeline.shard = check_shard(*shard);
+  if (const Entry* devices = section.find("devices")) {
+    if (lower_case(entry_text(*devices, Kind::text)) != "all")
+      pipeline.devices = numbers_in(*devices, ", \t", whole_number("devices", 0, 255, ""));
+  } else if (section.find("device") != nullptr) {
+    pipeline.devices = {pipeline.device};
+  }
+  pipeline.jobs = integer<int>(values, "jobs");
+  pipeline.memory = integer<std::size_t>(values, "memory") << 20;
   return pipeline;
 }
 

@@ -13,10 +13,16 @@ enum class BackendChoice { automatic, cuda, cpu };
 
 struct PipelineSettings {
   BackendChoice backend = BackendChoice::automatic;
-  int device = 0;        ///< The CUDA device's number.
-  int threads = 0;       ///< For the CPU back end's filters; 0 for every core.
-  bool watch = false;    ///< Reload the filters when their files are saved.
-  bool preview = false;  ///< Hand out a Remote. It implies `watch`.
+  int device = 0;                  ///< The CUDA device's number.
+  int threads = 0;                 ///< For the CPU back end's filters; 0 for every core.
+  bool watch = false;              ///< Reload the filters when their files are saved.
+  bool preview = false;            ///< Hand out a Remote. It implies `watch`.
+  std::optional<io::Shard> shard;  ///< The part of a file, or a batch's share of the files.
+
+  // For a batch.
+  std::vector<int> devices;  ///< Empty for all that are visible. One may be named twice.
+  int jobs = 0;              ///< At once; 0 for as many as keep the machine full.
+  std::size_t memory = 0;    ///< Bytes for all running jobs; 0 for a share of the machine's.
 };
 
 /// A configuration, typed and checked. Paths are empty where none was given.

@@ -92,7 +92,7 @@ class FileSource::State {
   State(const InputSettings& settings, FrameMemory& memory, const std::stop_token& stop)
       : memory_(memory),
         demuxer_(settings, stop),
-        decoder_(demuxer_.video(), demuxer_.is_still() || settings.low_delay, memory),
+        decoder_(demuxer_.video(), demuxer_.is_still() || settings.low_delay, memory, settings.cores),
         media_(list_tracks(demuxer_)),
         reader_(settings, demuxer_, decoder_, tracks_with_packets(media_), stop) {
     if (settings.live) decoder_.skip_damaged_jpeg();

@@ -34,6 +34,15 @@ struct PictureSize {
   bool operator==(const PictureSize&) const = default;
 };
 
+/// Part `index` of `count`, from 1.
+struct Shard {
+  int index = 1;
+  int count = 1;
+};
+
+/// Where a codec runs.
+enum class CodecPlace { automatic, gpu, cpu };
+
 struct InputSettings {
   std::string path;           ///< A file, a URL, or "-" for standard input.
   std::string format;         ///< A demuxer's name; empty to detect it.
@@ -41,6 +50,9 @@ struct InputSettings {
   double start = 0;           ///< Seconds from the start of the file.
   std::optional<double> duration;
   std::optional<std::int64_t> frames;  ///< Stop after this many; the other tracks end with them.
+  CodecPlace decoder = CodecPlace::automatic;
+  int decoders = 0;  ///< How many decode pieces of the input at once; 0 for as many as pay.
+  int cores = 0;     ///< The decoder's share of the machine; 0 for all of it.
 
   bool live = false;  ///< The newest frame wins. What follows applies only then.
   bool loop = false;
@@ -67,6 +79,9 @@ struct OutputSettings {
   std::string codec;         ///< An encoder's or a codec's name; empty for the container's default.
   std::string pixel_format;  ///< Empty for the encoder's closest to the input's.
   bool overwrite = false;
+  CodecPlace encoder = CodecPlace::automatic;  ///< Of JPEG; for other video, `codec` says it.
+  int encoders = 0;  ///< How many encode pieces of the output at once; 0 for as many as pay.
+  int cores = 0;     ///< The encoders' share of the machine; 0 for all of it.
   std::vector<LibraryOption> options;
   std::string name = "output";  ///< Of its section.
   bool live = false;            ///< Hold nothing back, and keep a file playable at every moment.

@@ -30,14 +30,14 @@ bool declares_webm_alpha(const AVStream& stream) {
   return Dictionary(stream.metadata).get("alpha_mode") == "1";
 }
 
-VideoDecoder::VideoDecoder(const AVStream& stream, bool low_delay, FrameMemory& memory)
+VideoDecoder::VideoDecoder(const AVStream& stream, bool low_delay, FrameMemory& memory, int cores)
     : memory_(memory), crop_(container_crop(stream)) {
   const AVCodec& decoder = find_decoder(stream);
   const std::string action = fmt::format("Cannot start the {} decoder", decoder.name);
   context_ = make_codec(&decoder);
   check(avcodec_parameters_to_context(context_.get(), stream.codecpar), action);
   context_->pkt_timebase = stream.time_base;
-  context_->thread_count = 0;
+  context_->thread_count = cores;
   if (low_delay) context_->thread_type = FF_THREAD_SLICE;
   context_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Crops on the left exactly.
   context_->opaque = this;

@@ -14,7 +14,7 @@ namespace framefuse::io {
 class VideoDecoder {
  public:
   /// With `low_delay`, threads share each picture rather than holding one each.
-  VideoDecoder(const AVStream& stream, bool low_delay, FrameMemory& memory);
+  VideoDecoder(const AVStream& stream, bool low_delay, FrameMemory& memory, int cores = 0);
 
   /// From now on a half-drawn JPEG is counted and not delivered: the rest of it is an older picture.
   void skip_damaged_jpeg() { skips_damage_ = context_->codec_id == AV_CODEC_ID_MJPEG; }

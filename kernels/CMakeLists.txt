@@ -52,10 +52,9 @@ add_custom_command(OUTPUT embedded.cpp
   DEPENDS ${embedded_paths} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
   VERBATIM)
 
-add_library(framefuse_kernels STATIC
+file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
+add_library(framefuse_kernels STATIC ${cpu_sources}
   backend.cpp code_cache.cpp compiled_chain.cpp embedded.cpp image.cpp pages.cpp
-  cpu/cpu_backend.cpp cpu/kernel_library.cpp cpu/routines.cpp cpu/strip_ops.cpp cpu/sweep_runner.cpp
-  cpu/thread_pool.cpp
   filters/cube_file.cpp filters/light.cpp filters/registry.cpp filters/value_text.cpp
   plan/accesses.cpp plan/chain_builder.cpp plan/colour.cpp plan/op.cpp plan/plan.cpp plan/planner.cpp
   plan/resampling.cpp

@@ -1,5 +1,6 @@
 # The ring, the threads and their shutdown need neither FFmpeg nor a configuration.
-add_library(framefuse_relay STATIC chosen_backend.cpp cpu_carrier.cpp filter_stage.cpp relay.cpp ring.cpp)
+set(relay_sources chosen_backend.cpp cpu_carrier.cpp filter_stage.cpp relay.cpp ring.cpp)
+add_library(framefuse_relay STATIC ${relay_sources})
 target_link_libraries(framefuse_relay PUBLIC framefuse_kernels)
 
 if(CUDAToolkit_FOUND)
@@ -10,6 +11,7 @@ if(CUDAToolkit_FOUND)
   endif()
 endif()
 
-add_library(framefuse_pipeline STATIC chain.cpp job.cpp latency.cpp live_job.cpp live_output.cpp live_relay.cpp
-  edits.cpp file_footage.cpp job_remote.cpp load_job.cpp mailbox.cpp placeholder.cpp reloader.cpp save_watcher.cpp stream.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM sources ${relay_sources} cuda_carrier.cpp library_log.cpp)
+add_library(framefuse_pipeline STATIC ${sources})
 target_link_libraries(framefuse_pipeline PUBLIC framefuse_relay framefuse_config framefuse_io)

@@ -1,43 +1,15 @@
 #include "framefuse/job.hpp"
 
-#include <fmt/format.h>
-#include <spdlog/spdlog.h>
-
-#include <algorithm>
-
 #include "framefuse/error.hpp"
 #include "io/codecs.hpp"
-#include "io/file_sink.hpp"
-#include "io/file_source.hpp"
 #include "io/video_device.hpp"
-#include "kernels/letter_case.hpp"
-#include "pipeline/job_remote.hpp"
+#include "pipeline/file_job.hpp"
 #include "pipeline/live_job.hpp"
 #include "pipeline/load_job.hpp"
-#include "pipeline/relay.hpp"
-#include "pipeline/reloader.hpp"
-#include "pipeline/ring.hpp"
-#include "pipeline/route.hpp"
-#include "pipeline/stopwatch.hpp"
 #include "pipeline/text_section.hpp"
 
 namespace framefuse {
 namespace {
-
-/// Why starting CUDA would not pay, as far as that can be told before the input is opened.
-std::string reason_for_cpu(const JobSettings& settings) {
-  if (settings.pipeline.watch) return {};
-  if (settings.filters.empty()) return "there is no filter to run on a GPU";
-  // On the CPU a kernel needs a compiler that a machine with a GPU may lack.
-  if (std::ranges::any_of(settings.filters,
-                          [](const FilterSpec& filter) { return filter.kernel != nullptr; }))
-    return {};
-  const std::string extension = lower_case(std::filesystem::path(settings.input.path).extension().string());
-  std::error_code missing;
-  const bool is_still = (extension == ".png" || extension == ".jpg" || extension == ".jpeg") &&
-                        std::filesystem::is_regular_file(settings.input.path, missing);
-  return is_still ? "one picture is done before CUDA would have started" : "";
-}
 
 JobSettings with_paths(JobSettings settings) {
   if (settings.input.path.empty()) throw ConfigError("there is no input: give -i INPUT, or path in [input]");
@@ -48,121 +20,19 @@ JobSettings with_paths(JobSettings settings) {
   return settings;
 }
 
-/// Everything that `run` and `explain` share: opened, chosen, checked and compiled, with nothing written.
-struct PreparedJob {
-  PreparedJob(const JobSettings& settings, const std::stop_token& stop)
-      : starting(std::async(std::launch::async, choose_backend, settings.pipeline, reason_for_cpu(settings))),
-        source(settings.input, ring, stop),
-        route(source, settings.filters),
-        sink(settings.output, route.filtered, route.facts.adds_colour || settings.pipeline.watch, ring, stop),
-        request(route.request_for(sink.type())),
-        passes_through(settings.filters.empty() && !settings.pipeline.watch &&
-                       request.input == request.output && request.orientation == Orientation()),
-        backend(starting.get()),
-        chain(std::make_shared<CompiledChain>(backend.backend, settings.filters, request)) {
-    const Stopwatch stopwatch;
-    if (!passes_through) chain->prepare(source.info().interlaced);
-    spdlog::debug("the chain was made ready in {:.1f} ms", 1000 * stopwatch.seconds());
-  }
-
-  std::future<ChosenBackend> starting;  ///< CUDA starts while the input is opened.
-  Ring ring;
-  io::FileSource source;
-  Route route;
-  io::FileSink sink;
-  PlanRequest request;
-  bool passes_through;
-  ChosenBackend backend;
-  std::shared_ptr<CompiledChain> chain;
-};
-
-Report run_job(const Config& config, const JobControl& control, std::stop_source& stop) {
-  const Stopwatch stopwatch;
-  const JobSettings settings = with_paths(load_job(config));
-  if (settings.input.live) return run_live(config, settings, control);
-  std::optional<FilterStage> stage;
-  std::optional<Reloader> reloader;
-  if (settings.pipeline.watch) reloader.emplace(config, settings);
-  PreparedJob job(settings, stop.get_token());
-  spdlog::info("back end: {}", job.backend.description());
-
-  const int depth = std::min(queue_depth(job.request.input), queue_depth(job.request.output));
-  stage.emplace(job.backend.make_carrier(FilterStage::lanes_for(depth)), depth, job.chain);
-  job.sink.open();
-  if (reloader) reloader->start(*stage, std::move(job.chain), job.backend, job.source.info().interlaced);
-  std::optional<JobRemote> remote;
-  if (settings.pipeline.preview)
-    remote.emplace(JobRemote::Parts{*reloader, stage->tap(), job.request.orientation}, control);
-
-  Report report;
-  const double start_up = stopwatch.seconds();
-  Relay relay({job.route.filtered, *stage, job.sink, [&] { report.written = job.sink.finish(); }, depth,
-               job.passes_through},
-              stop);
-  const std::optional<double> duration = job.source.info().duration;
-  while (!relay.wait_for(std::chrono::milliseconds(100))) {
-    Progress progress{relay.frames(), stopwatch.seconds(), std::nullopt};
-    if (duration > 0) progress.fraction = std::clamp(relay.time() / *duration, 0.0, 1.0);
-    if (remote) remote->note(progress);
-    if (control.on_progress) control.on_progress(progress);
-  }
-  relay.join();
-  report.interrupted = !job.sink.complete();
-  if (report.interrupted && report.written.empty()) report.written = job.sink.finish_partial();
-
-  report.backend = job.backend.name();
-  report.backend_reason = job.backend.reason;
-  report.input = to_string(job.request.input);
-  report.output = to_string(job.request.output);
-  report.frames = relay.frames();
-  report.stages = relay.stage_times();
-  report.stages.insert(report.stages.begin(), {"start-up", start_up});
-  report.limiting_stage = std::ranges::max(report.stages, {}, &StageTime::seconds).name;
-  report.damaged = job.source.damaged();
-  report.left_out = job.sink.left_out();
-  for (const std::string& loss : report.left_out) spdlog::warn("left out: {}", loss);
-  report.reloads = reloader ? reloader->reloads() : 0;
-  report.ring_bytes = job.ring.peak_bytes();
-  report.seconds = stopwatch.seconds();
-  return report;
-}
-
 }  // namespace
 
 Report run(const Config& config, const JobControl& control) {
-  std::stop_source stop;  // A failing stage stops the job too, and that is no interruption.
-  const std::stop_callback forward(control.stop, [&] { stop.request_stop(); });
-  try {
-    return run_job(config, control, stop);
-  } catch (const Error&) {
-    if (!control.stop.stop_requested()) throw;
-    Report report;  // The stop cut the opening of the input or the output short.
-    report.interrupted = true;
-    return report;
-  }
+  const JobSettings settings = with_paths(load_job(config));
+  return settings.input.live ? run_live(config, settings, control) : run_file(config, settings, control);
 }
 
 std::string explain(const Config& config) {
   JobSettings settings = load_job(config);
   if (settings.output.path.empty()) settings.output.path = "null";
   settings.output.overwrite = true;  // Nothing is written.
-  if (settings.input.live) return explain_live(with_paths(settings));
-  const PreparedJob job(with_paths(settings), {});
-  const PlanRequest& request = job.request;
-
-  std::string text = section("input: " + to_string(request.input), job.source.describe());
-  text += fmt::format("back end: {}\n", job.backend.description());
-  if (job.passes_through) {
-    text += "no pass: decoded frames go to the encoder as they are, with no copy\n";
-  } else {
-    if (job.backend.gpu) text += "copy: upload from the pinned ring\n";
-    text += job.chain->describe(job.source.info().interlaced);
-    text += job.backend.gpu ? "copy: download into the pinned ring\n"
-                            : "the passes read and write the ring itself\n";
-  }
-  std::vector<std::string> output = job.sink.describe();
-  for (const std::string& loss : job.sink.left_out()) output.push_back("left out: " + loss);
-  return text + section("output: " + to_string(request.output), output);
+  settings = with_paths(settings);
+  return settings.input.live ? explain_live(settings) : explain_file(settings);
 }
 
 std::string describe_devices() {

@@ -1,3 +1,2 @@
-framefuse_test(io_test
-  SOURCES file_test.cpp library_leaks.cpp timeline_test.cpp worker_test.cpp
-  LIBRARIES framefuse_io PkgConfig::FFmpeg)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+framefuse_test(io_test SOURCES ${sources} LIBRARIES framefuse_io PkgConfig::FFmpeg)
