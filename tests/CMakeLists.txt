@@ -15,6 +15,7 @@ add_executable(program_on_shared_library $<TARGET_OBJECTS:framefuse>)
 target_link_libraries(program_on_shared_library PRIVATE framefuse_shared framefuse_app_libraries)
 
 add_subdirectory(bench)
+add_subdirectory(bench/cpu)
 add_subdirectory(config)
 add_subdirectory(fuzz)
 add_subdirectory(io)

@@ -1,0 +1,3 @@
+add_executable(framefuse_cpu_peers peers.cpp)
+target_link_libraries(framefuse_cpu_peers PRIVATE framefuse_pipeline PkgConfig::FFmpeg nlohmann_json::nlohmann_json)
+set_target_properties(framefuse_cpu_peers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
