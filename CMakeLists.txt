@@ -7,6 +7,7 @@ set(FRAMEFUSE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanit
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Layout.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(config)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "config/check_keys.hpp"
+#include "config/named_files.hpp"
 #include "config/text.hpp"
 #include "config/values.hpp"
 #include "kernels/nearest_name.hpp"
@@ -37,6 +38,17 @@ void declare_parameters(FilterSpec& filter, const Section& section, const std::v
   }
 }
 
+/// As `read_values`, but a kernel's file and images may be given by name.
+Values read_keys(const Section& section, const FilterType& type, std::span<const Parameter> parameters) {
+  Values values = read_values(section, parameters);
+  for (const Parameter& key : parameters) {
+    const bool is_file = key.kind == Parameter::Kind::path || key.kind == Parameter::Kind::image;
+    if (const Entry* entry = section.find(key.name); entry != nullptr && is_file && type.name == "kernel")
+      values[key.name] = find_kernel_file(*entry, key.kind);
+  }
+  return values;
+}
+
 std::vector<std::string> keys_of(const FilterSpec& filter) {
   std::vector<std::string> keys = names_of(filter.parameters);
   keys.insert(keys.end(), {enabled_parameter().name, "type"});
@@ -63,9 +75,11 @@ FilterSpec check_filter(const Section& section, std::span<const FilterType> type
   filter.name = section.filter_name();
   filter.type = &type_of(section, types);
   filter.parameters = filter.type->parameters;
-  filter.values = read_values(section, filter.parameters);
+  filter.values = read_keys(section, *filter.type, filter.parameters);
   try {
     if (filter.type->declare != nullptr) declare_parameters(filter, section, keys_of(filter));
+    filter.values.merge(read_keys(section, *filter.type,
+                                  std::span(filter.parameters).subspan(filter.type->parameters.size())));
     const Scope* scope = filter.type->scope;
     for (const Parameter& key :
          scope != nullptr ? std::span(scope->parameters) : std::span<const Parameter>()) {
@@ -73,8 +87,7 @@ FilterSpec check_filter(const Section& section, std::span<const FilterType> type
       filter.parameters.push_back(key);
       ++filter.scope_keys;
     }
-    filter.values.merge(
-        read_values(section, std::span(filter.parameters).subspan(filter.type->parameters.size())));
+    filter.values.merge(read_values(section, std::span(filter.parameters).last(filter.scope_keys)));
     refuse_unknown_keys(section, keys_of(filter));
     if (scope != nullptr) scope->check(filter);
   } catch (const KeyError& error) {

@@ -106,8 +106,4 @@ std::string read_ini_text(const std::filesystem::path& file) {
   return text;
 }
 
-std::vector<Section> read_ini(const std::filesystem::path& file) {
-  return parse_ini(read_ini_text(file), file.string());
-}
-
 }  // namespace framefuse::config

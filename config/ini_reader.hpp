@@ -21,7 +21,4 @@ std::vector<Section> parse_ini(std::string_view text, const std::string& file);
 /// Reads one byte more than the limit at most. Throws ConfigError.
 std::string read_ini_text(const std::filesystem::path& file);
 
-/// The sections of a file.
-std::vector<Section> read_ini(const std::filesystem::path& file);
-
 }  // namespace framefuse::config

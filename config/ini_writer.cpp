@@ -72,4 +72,16 @@ void replace_file(const std::filesystem::path& file, std::string_view text) {
   }
 }
 
+void create_file(const std::filesystem::path& file, std::string_view text) {
+  const std::string action = "save " + file.string();
+  const Descriptor created(::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666),
+                           action.c_str());
+  try {
+    replace_file(file, text);
+  } catch (const Error&) {
+    ::unlink(file.c_str());
+    throw;
+  }
+}
+
 }  // namespace framefuse::config

@@ -16,4 +16,7 @@ std::optional<std::string> with_value(std::string_view text, const std::string& 
 /// Replaces a file's contents in one step, through links and with its permissions. Throws Error.
 void replace_file(const std::filesystem::path& file, std::string_view text);
 
+/// Writes a file that must not exist yet, and leaves none where that fails. Throws Error.
+void create_file(const std::filesystem::path& file, std::string_view text);
+
 }  // namespace framefuse::config

@@ -3,6 +3,7 @@
 #include "config/check_job.hpp"
 #include "config/ini_reader.hpp"
 #include "config/ini_value.hpp"
+#include "config/named_files.hpp"
 
 namespace framefuse {
 namespace {
@@ -15,12 +16,16 @@ std::filesystem::path file_of(const std::string& path, const char* standard_stre
   return config::names_no_file(path) ? "" : path;
 }
 
+/// A preset is read as its copy in the current folder would be, so that its paths lead there.
+std::vector<config::Section> sections_of(const std::filesystem::path& file) {
+  if (file.empty()) return {};
+  return config::parse_ini(config::read_ini_text(config::find_ini(file)), config::own_ini(file));
+}
+
 }  // namespace
 
 JobSettings load_settings(const Config& config) {
-  return config::check_job(
-      config.file.empty() ? std::vector<config::Section>() : config::read_ini(config.file), config,
-      filter_types());
+  return config::check_job(sections_of(config.file), config, filter_types());
 }
 
 std::vector<std::string> file_keys(const FilterSpec& filter) {
@@ -42,7 +47,8 @@ std::vector<std::filesystem::path> output_files(const JobSettings& job) {
 
 std::vector<std::filesystem::path> files_of(const Config& config) {
   const JobSettings job = load_settings(config);
-  std::vector<std::filesystem::path> files{config.file, file_of(job.input.path, "/dev/stdin")};
+  std::vector<std::filesystem::path> files{config::find_ini(config.file),
+                                           file_of(job.input.path, "/dev/stdin")};
   std::ranges::copy(output_files(job), std::back_inserter(files));
   for (const FilterSpec& filter : job.listed_filters) {
     for (const std::string& key : file_keys(filter)) files.emplace_back(filter.text(key));

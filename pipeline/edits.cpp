@@ -1,11 +1,13 @@
 #include "pipeline/edits.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 
 #include "config/ini_reader.hpp"
 #include "config/ini_writer.hpp"
+#include "config/named_files.hpp"
 #include "config/text.hpp"
 #include "config/values.hpp"
 
@@ -75,9 +77,16 @@ bool Edits::unsaved() const {
   return std::ranges::any_of(edits_, [](const auto& entry) { return !entry.second.saved; });
 }
 
-std::set<std::string> Edits::save(const std::filesystem::path& file) {
-  if (file.empty()) throw Error("there is no INI file to save to. Start the job with one.");
-  std::string text = config::read_ini_text(file);
+std::set<std::string> Edits::save(const std::filesystem::path& typed) {
+  if (typed.empty()) throw Error("there is no INI file to save to. Start the job with one.");
+  const std::filesystem::path source = config::find_ini(typed);
+  const std::filesystem::path file = config::own_ini(typed);
+  if (config::is_installed(file)) {
+    throw Error(
+        fmt::format("{} is an installed preset. Start the job with its name alone, and Save makes a copy.",
+                    file.string()));
+  }
+  std::string text = config::read_ini_text(source);
   std::set<std::string> missing;
   for (const auto& [target, edit] : edits_) {
     if (edit.saved) continue;
@@ -85,7 +94,12 @@ std::set<std::string> Edits::save(const std::filesystem::path& file) {
     if (changed) text = std::move(*changed);
     if (!changed) missing.insert(target.first);
   }
-  config::replace_file(file, text);
+  if (source == file) {
+    config::replace_file(file, text);
+  } else {
+    config::create_file(file, text);
+    spdlog::info("saved {}, which in this folder now takes the preset's place", file.string());
+  }
   // The edits stay, because a flag may win over the file.
   for (auto& [target, edit] : edits_) edit.saved |= !missing.contains(target.first);
   return missing;

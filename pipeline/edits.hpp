@@ -23,8 +23,9 @@ class Edits {
   [[nodiscard]] bool empty() const { return edits_.empty(); }
   [[nodiscard]] bool unsaved() const;
 
-  /// Returns the edited filters that have no section in `file`. Throws Error.
-  std::set<std::string> save(const std::filesystem::path& file);
+  /// `typed` is `Config::file`; a preset is saved as a copy. Returns the edited filters that have no section
+  /// in the file. Throws Error.
+  std::set<std::string> save(const std::filesystem::path& typed);
 
  private:
   struct Edit {

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
+#include "config/named_files.hpp"
 #include "pipeline/load_job.hpp"
 #include "pipeline/stopwatch.hpp"
 
@@ -34,14 +35,17 @@ void catch_up(std::span<const std::shared_ptr<Footage>> opened, const FilterStag
 }  // namespace
 
 Reloader::Reloader(Config config, const JobSettings& settings)
-    : config_(std::move(config)), unedited_(settings.listed_filters), running_(settings.filters) {
+    : config_(std::move(config)),
+      file_(config::own_ini(config_.file)),
+      unedited_(settings.listed_filters),
+      running_(settings.filters) {
   status_.filters = unedited_;
   watch(unedited_);
 }
 
 void Reloader::watch(const std::vector<FilterSpec>& filters) {
   std::vector<std::filesystem::path> files;
-  if (!config_.file.empty()) files.push_back(config_.file);
+  if (!file_.empty()) files.push_back(file_);
   for (const FilterSpec& filter : filters) {
     for (const std::string& key : file_keys(filter)) files.emplace_back(filter.text(key));
   }
@@ -89,8 +93,8 @@ JobSettings Reloader::load(const Config& config) const {
   // A failed save leaves an empty file, which must not unblur a camera.
   const std::size_t from_flags = config.filters.size();
   if (settings.listed_filters.size() == from_flags && unedited_.size() > from_flags) {
-    throw ConfigError(fmt::format("{} lists no filter any more. To switch one off, give it enabled = no.",
-                                  config.file.string()));
+    throw ConfigError(
+        fmt::format("{} lists no filter any more. To switch one off, give it enabled = no.", file_.string()));
   }
   return settings;
 }
@@ -159,7 +163,7 @@ void Reloader::save() {
   if (left_out.empty()) return;
   throw Error(fmt::format(
       "{} has no section for {}, so only the other filters were saved. A filter from -f stays a flag.",
-      config_.file.string(), fmt::join(left_out, ", ")));
+      file_.string(), fmt::join(left_out, ", ")));
 }
 
 void Reloader::compile_alternatives() {

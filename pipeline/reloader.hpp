@@ -32,7 +32,7 @@ class Reloader {
 
   // From any thread, after `start`. Remote states their contracts.
   [[nodiscard]] Status status() const;
-  [[nodiscard]] const std::filesystem::path& file() const { return config_.file; }
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
   void set(const std::string& filter, const std::string& key, const std::string& value);
   void save();
 
@@ -47,6 +47,7 @@ class Reloader {
   void compile_alternatives();
 
   Config config_;
+  std::filesystem::path file_;  ///< For a preset, the copy that takes its place once it exists.
   SaveWatcher watcher_;
   FilterStage* stage_ = nullptr;
   ChosenBackend backend_;

@@ -5,6 +5,7 @@
 #include "framefuse/error.hpp"
 #include "framefuse/image.hpp"
 #include "framefuse/job.hpp"
+#include "framefuse/presets.hpp"
 #include "framefuse/remote.hpp"
 #include "framefuse/stream.hpp"
 #include "framefuse/wrap.hpp"
