@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "kernels/cuda/runtime.hpp"
+#include "kernels/compiled_chain.hpp"
 #include "pipeline/filter_stage.hpp"
 #include "pipeline/load_job.hpp"
 #include "tests/bench/on_device.hpp"
@@ -13,16 +13,6 @@ constexpr int batch = 500;  ///< Frames in one iteration of a benchmark that cro
 
 void count_frames(benchmark::State& state) {
   state.counters["fps"] = {static_cast<double>(state.iterations() * batch), benchmark::Counter::kIsRate};
-}
-
-void copy_on_device(benchmark::State& state, const char* format) {
-  on_device(state, {"", {}, format}, [](const Image&, const Image&) {
-    return [](const Image& from, const Image& to, cudaStream_t stream) {
-      cuda::check(cudaMemcpyAsync(span_of(to).data(), span_of(from).data(), span_of(from).size(),
-                                  cudaMemcpyDeviceToDevice, stream),
-                  "copy");
-    };
-  });
 }
 
 /// The link's limit: frames going both ways at once between CUDA's own pinned memory and the GPU.
@@ -108,12 +98,8 @@ void overlap(benchmark::State& state) {
   const auto over_the_link = [](benchmark::internal::Benchmark* benchmark) {
     benchmark->Arg(1080)->Arg(2160)->UseRealTime()->Iterations(4)->Unit(benchmark::kMillisecond);
   };
-  for (const char* format : {"gray", "yuv420p", "rgba"}) {
-    time_on_the_device(
-        benchmark::RegisterBenchmark((std::string("device/copy_") + format).c_str(), copy_on_device, format));
-  }
-  for (const Workload& work : workloads()) {
-    time_on_the_device(benchmark::RegisterBenchmark(("device/" + work.name).c_str(), filter_on_device, work));
+  for (const int height : heights()) {
+    for (const Workload& work : workloads()) register_chain("device/" + work.name, height, work);
   }
   over_the_link(benchmark::RegisterBenchmark("link/limit", link_limit));
   over_the_link(

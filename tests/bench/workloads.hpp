@@ -1,20 +1,37 @@
 #pragma once
 
 #include <benchmark/benchmark.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
-
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <sstream>
 
 #include "framefuse/framefuse.hpp"
 #include "pipeline/ring.hpp"
 
 namespace framefuse::bench {
 
-/// The folder of a 33-point `look.cube`, a 2160p `overlay.pam` with alpha and a 480x270 `logo.pam`.
+/// Of the 16:9 pictures that are timed: FRAMEFUSE_BENCH_HEIGHTS, such as "480 1080 4320", or else 2160.
+inline std::vector<int> heights() {
+  const char* given = std::getenv("FRAMEFUSE_BENCH_HEIGHTS");
+  std::istringstream text(given != nullptr ? given : "2160");
+  std::vector<int> all(std::istream_iterator<int>(text), {});
+  if (!text.eof() || all.empty() || std::ranges::min(all) < 144 || std::ranges::max(all) > 4320) {
+    fmt::print(stderr, "FRAMEFUSE_BENCH_HEIGHTS must be numbers from 144 to 4320, parted by spaces\n");
+    std::exit(2);
+  }
+  return all;
+}
+
+inline ImageType type_for(int height, const char* format) {
+  return image_type(height * 16 / 9, height, format);
+}
+
+/// The folder of a 33-point `look.cube`, and of pictures with alpha: `270.pam`, and one for each height.
 inline std::string asset_folder() {
   struct Folder {
     std::filesystem::path path =
@@ -25,12 +42,16 @@ inline std::string asset_folder() {
       cube << "LUT_3D_SIZE 33\n";
       for (int i = 0; i < 33 * 33 * 33; ++i)
         cube << i % 33 / 33.0 << ' ' << i / 33 % 33 / 32.0 << ' ' << i / 1089 / 34.0 << '\n';
-      for (const auto& [name, height] : {std::pair{"overlay.pam", 2160}, {"logo.pam", 270}}) {
-        std::string pixels(4 * height * height * 16 / 9, 0);
+      std::vector<int> sizes = heights();
+      sizes.push_back(270);
+      for (const int height : sizes) {
+        const int width = type_for(height, "rgba").width;
+        std::string pixels(4UL * width * height, 0);
         std::ranges::generate(pixels, std::minstd_rand(1));
-        std::ofstream(path / name) << "P7\nWIDTH " << height * 16 / 9 << "\nHEIGHT " << height
-                                   << "\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n"
-                                   << pixels;
+        std::ofstream(path / fmt::format("{}.pam", height))
+            << "P7\nWIDTH " << width << "\nHEIGHT " << height
+            << "\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n"
+            << pixels;
       }
     }
     ~Folder() {
@@ -47,6 +68,8 @@ struct Workload {
   std::vector<std::string> filters;
   const char* input = "yuv420p";
   const char* output = input;
+  bool flat = false;    ///< Every byte of the input is the same.
+  bool aligned = true;  ///< Otherwise pitches are odd.
 
   /// An @ in a filter stands for the folder of the assets.
   [[nodiscard]] Config config() const {
@@ -75,6 +98,7 @@ inline std::vector<Workload> workloads() {
       {"adjust_gamma", {"adjust gamma=1.2"}},
       {"bilateral", {"bilateral"}},
       {"blur_2", {"blur sigma=2"}},
+      {"blur_2_unaligned", {"blur sigma=2"}, "yuv420p", "yuv420p", false, false},
       {"blur_6", {"blur sigma=6"}},
       {"blur_30", {"blur sigma=30"}},
       {"blur_500", {"blur sigma=500"}},
@@ -92,18 +116,21 @@ inline std::vector<Workload> workloads() {
       {"edges", {"edges"}},
       {"equalize", {"equalize"}},
       {"equalize_16bit", {"equalize"}, "yuv420p16"},
+      {"equalize_flat", {"equalize"}, "yuv420p", "yuv420p", true},
       {"flip", {"flip"}},
       {"grayscale", {"grayscale"}},
       {"invert", {"invert"}},
+      {"invert_unaligned", {"invert"}, "yuv420p", "yuv420p", false, false},
       {"levels", {"levels black=0.05 white=0.95"}},
       {"lut", {"lut file=@/look.cube"}},
       {"median", {"median"}},
-      {"overlay", {"overlay file=@/logo.pam"}},
+      {"overlay", {"overlay file=@/270.pam"}},
       {"pad", {"pad x=64 y=64"}},
       {"pixelate", {"pixelate"}},
       {"rotate_10", {"rotate angle=10"}},
       {"rotate_90", {"rotate"}},
       {"scale_to_1280", {"scale width=1280"}},
+      {"scale_to_5120", {"scale width=5120"}},
       {"sharpen", {"sharpen"}},
       {"threshold", {"threshold"}},
       {"tonemap", {"colorspace from_transfer=pq", "tonemap"}, "yuv420p10", "yuv420p"},
@@ -120,10 +147,9 @@ inline std::vector<Workload> workloads() {
   };
 }
 
-/// The benchmark's argument is the height of a 16:9 picture.
+/// The benchmark's argument is the height.
 inline ImageType type_for(const benchmark::State& state, const char* format) {
-  const auto height = static_cast<int>(state.range(0));
-  return image_type(height * 16 / 9, height, format);
+  return type_for(static_cast<int>(state.range(0)), format);
 }
 
 /// A slope with noise on it: neither flat nor, for tables and histograms, unlike any picture.
