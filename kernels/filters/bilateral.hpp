@@ -2,6 +2,7 @@ namespace bilateral {
 
 struct Smooth : common::FromSources {
   static constexpr const char* name = "bilateral::Smooth";
+  static constexpr int widest_reach = 16;
   enum { radius_x, radius_y, across, down, likeness };
 
   /// With `Columns` 0, the radius across is a value.

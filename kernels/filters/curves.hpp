@@ -3,6 +3,7 @@ namespace curves {
 /// For 8 bits and a gentle curve, the nearest of these steps is as good as interpolating, and faster.
 struct Nearest : common::OfChannel {
   static constexpr const char* name = "curves::Nearest";
+  static constexpr bool placeless = true;
   static constexpr int steps = 4 * 255;
   static constexpr double steepest = 3;
 

@@ -3,6 +3,7 @@ namespace deband {
 /// The channel holds the blurred picture, and the source the banded one.
 struct Smooth : common::OfChannel {
   static constexpr const char* name = "deband::Smooth";
+  static constexpr int reach = 0;
   enum { per_threshold, grain, density_x, density_y };
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {

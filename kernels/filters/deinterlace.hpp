@@ -8,6 +8,7 @@ namespace deinterlace {
 /// 0 1 1 2 2 3..., so a frame's second field is made when the next frame is there.
 struct Rebuild : common::FromSources {
   static constexpr const char* name = "deinterlace::Rebuild";
+  static constexpr int widest_reach = 4;
   enum { is_double, forced_first_field };
 
   struct Fields {

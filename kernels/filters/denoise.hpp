@@ -5,6 +5,7 @@ namespace denoise {
 /// 1 where a pixel differs from the last result by more than noise does.
 struct Changed : common::FromSources {
   static constexpr const char* name = "denoise::Changed";
+  static constexpr int reach = 0;
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {
     p[0] = if_less(a.values[0], magnitude(read(a.sources[0], site) - read(a.sources[1], site)), 1.0F, 0.0F);
@@ -25,6 +26,7 @@ struct SameScene {
 
 struct Clean : common::FromSources {
   static constexpr const char* name = "denoise::Clean";
+  static constexpr int reach = 1;
   static constexpr int rows = 2;
   static constexpr float most_kept = 0.8F;
   enum { per_spatial, per_temporal, has_temporal };

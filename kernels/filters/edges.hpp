@@ -2,6 +2,7 @@ namespace edges {
 
 struct Sobel : common::FromSources {
   static constexpr const char* name = "edges::Sobel";
+  static constexpr int reach = 1;
   static constexpr int rows = 4;
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {

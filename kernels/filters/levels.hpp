@@ -2,6 +2,7 @@ namespace levels {
 
 struct Stretch : common::OfChannel {
   static constexpr const char* name = "levels::Stretch";
+  static constexpr bool placeless = true;
   enum { gain, lift, exponent, black, white };
 
   static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {

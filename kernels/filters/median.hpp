@@ -11,6 +11,7 @@ inline Lane middle_of(Lane a, Lane b, Lane c) { return at_least(at_most(a, b), a
 /// With each row of three in order, the median is the middle of three of the nine.
 struct Of9 : common::FromSources {
   static constexpr const char* name = "median::Of9";
+  static constexpr int reach = 1;
   static constexpr int rows = 4;
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {
@@ -33,6 +34,7 @@ struct Of9 : common::FromSources {
 template <int Radius>
 struct OfSquare : common::FromSources {
   static constexpr const char* name = Radius == 2 ? "median::OfSquare<2>" : "median::OfSquare<3>";
+  static constexpr int reach = Radius;
   static constexpr int side = 2 * Radius + 1;
   static constexpr int kept = side * side / 2 + 2;
 
