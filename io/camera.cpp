@@ -10,7 +10,7 @@
 #include "io/pixel_format.hpp"
 #include "io/scaler.hpp"
 #include "io/slot_frame.hpp"
-#include "io/video_decoder.hpp"
+#include "io/stream_decoder.hpp"
 
 namespace framefuse::io {
 namespace {
@@ -94,8 +94,8 @@ class Camera : public VideoSource {
       raw_bytes = PackedImage(info_.type, picture_.bytesperline, nullptr).bytes;
     } else {
       codec = avcodec_descriptor_get_by_name(mode_.format->name)->id;
-      decoder_.emplace(DeviceStream(AVMEDIA_TYPE_VIDEO, codec, live_time_base).stream(), true, memory);
-      decoder_->skip_damaged_jpeg();
+      decoder_.emplace(settings, nullptr, coded_.emplace(AVMEDIA_TYPE_VIDEO, codec, live_time_base).stream(),
+                       true, memory);
     }
     info_.interlaced = scan_of(picture_) != Scan::progressive;
     queue_.emplace(device_, picture_.sizeimage, raw_bytes, codec != AV_CODEC_ID_H264, memory);
@@ -125,7 +125,7 @@ class Camera : public VideoSource {
   [[nodiscard]] std::vector<std::string> describe() const override {
     std::string route = queue_->copies() ? "host copy: this driver cannot write into the ring"
                                          : "the driver writes into the ring";
-    if (decoder_) route = "decoder: " + describe_codec(decoder_->context());
+    if (decoder_) route = decoder_->describe().front();
     return {"camera: " + device_.card(), "mode: " + to_string(mode_), route};
   }
 
@@ -162,7 +162,8 @@ class Camera : public VideoSource {
       const PixelFormat& format = working_format(static_cast<AVPixelFormat>(picture.format), false);
       info_.type = {picture.width, picture.height, &format, io::colour_of(picture)};
     }
-    return fit_in_slot(picture, io::colour_of(picture, info_.type.colour), info_.type, scaler_, memory_);
+    return fit_in_slot(picture, io::colour_of(picture, info_.type.colour), info_.type, scaler_, memory_,
+                       decoder_.value().gpu());
   }
 
   FrameMemory& memory_;
@@ -172,7 +173,8 @@ class Camera : public VideoSource {
   v4l2_pix_format picture_;
   VideoInfo info_;
   std::optional<Media> media_;
-  std::optional<VideoDecoder> decoder_;
+  std::optional<DeviceStream> coded_;
+  std::optional<StreamDecoder> decoder_;
   PacketPtr packet_ = make_packet();
   Scaler scaler_;
   bool was_read_ = false;

@@ -23,7 +23,7 @@ AVRational guess_frame_rate(const Demuxer& demuxer) {
 
 }  // namespace
 
-CutReader::CutReader(const InputSettings& settings, Demuxer& demuxer, VideoDecoder& decoder,
+CutReader::CutReader(const InputSettings& settings, Demuxer& demuxer, StreamDecoder& decoder,
                      std::set<int> carried, std::stop_token stop)
     : demuxer_(demuxer),
       decoder_(decoder),
@@ -46,6 +46,7 @@ CutReader::CutReader(const InputSettings& settings, Demuxer& demuxer, VideoDecod
   if (pictures_left_ != never)
     seconds = std::min(seconds, static_cast<double>(pictures_left_) / av_q2d(frame_rate_));
   if (std::isfinite(seconds) && seconds > 0) expected_seconds_ = seconds;
+  if (expected_seconds_) decoder.expect(seconds * av_q2d(frame_rate_));
 
   for (AVStream* stream : std::span(context.streams, context.nb_streams)) {
     if (!carried_.contains(stream->index)) {
@@ -95,7 +96,18 @@ bool CutReader::sound_has_ended() const {
          std::ranges::all_of(sound_reached_, [&](const auto& track) { return track.second >= end_; });
 }
 
+bool CutReader::holds_too_much() const {
+  const std::size_t factor = decoder_.works_in_pieces() ? 16 : 1;
+  return held_.size() > factor * most_held_packets || held_bytes_ > factor * most_held_bytes;
+}
+
+/// Not beyond the cut: damage there is not this job's.
+bool CutReader::may_read_ahead() const {
+  return !holds_too_much() && furthest_ < end_ && packets_ahead_ < pictures_left_;
+}
+
 bool CutReader::place_picture(AVFrame& picture) {
+  --packets_ahead_;
   const AVRational time_base = demuxer_.video().time_base;
   const auto [pts, duration] =
       clock_.next(counts_pictures() ? AV_NOPTS_VALUE : picture.best_effort_timestamp, duration_of(picture));
@@ -120,6 +132,7 @@ void CutReader::read_packet() {
   if (!skipping_ && !undecoded_.empty() && !pictures_ended_) {
     decoder_.send(undecoded_.front().get());
     undecoded_.pop_front();
+    ++packets_ahead_;
     return;
   }
   PacketPtr packet = input_ended_ ? nullptr : demuxer_.read();
@@ -181,6 +194,7 @@ std::vector<PacketPtr> CutReader::release_until(std::int64_t time) {
   std::vector<PacketPtr> released;
   std::set<int> waiting;  // Tracks, each of which keeps its order.
   for (PacketPtr& slot : held_) {
+    if (waiting.size() == carried_.size()) break;
     if (time_of(*slot) > time) waiting.insert(slot->stream_index);
     if (waiting.contains(slot->stream_index)) continue;
     PacketPtr packet = std::move(slot);
@@ -200,7 +214,7 @@ std::vector<PacketPtr> CutReader::release_until(std::int64_t time) {
 std::optional<CutReader::Item> CutReader::read() {
   while (!stop_.stop_requested()) {
     if (!pictures_ended_) {
-      if (FramePtr picture = decoder_.receive()) {
+      if (FramePtr picture = decoder_.receive(may_read_ahead())) {
         if (!place_picture(*picture)) continue;
         const std::int64_t time = av_rescale_q(picture->pts, demuxer_.video().time_base, microseconds);
         return Item{std::move(picture), release_until(time)};
@@ -209,7 +223,7 @@ std::optional<CutReader::Item> CutReader::read() {
     }
     const bool ended = pictures_ended_ && (input_ended_ || sound_has_ended());
     if (ended && held_.empty()) break;
-    if (ended || held_.size() > most_held_packets || held_bytes_ > most_held_bytes) {
+    if (ended || holds_too_much()) {
       return Item{nullptr, release_until(never)};
     }
     read_packet();

@@ -6,8 +6,8 @@
 
 #include "io/demuxer.hpp"
 #include "io/media.hpp"
+#include "io/stream_decoder.hpp"
 #include "io/timeline.hpp"
-#include "io/video_decoder.hpp"
 
 namespace framefuse::io {
 
@@ -21,7 +21,7 @@ class CutReader {
   };
 
   /// Passes on the packets of the streams in `carried`.
-  CutReader(const InputSettings& settings, Demuxer& demuxer, VideoDecoder& decoder, std::set<int> carried,
+  CutReader(const InputSettings& settings, Demuxer& demuxer, StreamDecoder& decoder, std::set<int> carried,
             std::stop_token stop);
 
   /// Nothing at the end and after a stop.
@@ -39,6 +39,8 @@ class CutReader {
   [[nodiscard]] std::int64_t time_of(const AVPacket& packet) const;
   [[nodiscard]] bool counts_pictures() const;
   [[nodiscard]] bool sound_has_ended() const;
+  [[nodiscard]] bool holds_too_much() const;
+  [[nodiscard]] bool may_read_ahead() const;
   bool place_picture(AVFrame& picture);
   void read_packet();
   void queue_for_decoding(PacketPtr packet);
@@ -46,7 +48,7 @@ class CutReader {
   std::vector<PacketPtr> release_until(std::int64_t time);
 
   Demuxer& demuxer_;
-  VideoDecoder& decoder_;
+  StreamDecoder& decoder_;
   std::set<int> carried_;
   std::stop_token stop_;
   AVRational frame_rate_;
@@ -66,6 +68,7 @@ class CutReader {
   std::deque<PacketPtr> undecoded_;
   std::size_t lead_in_bytes_ = 0;
   std::int64_t pictures_left_ = never;
+  std::int64_t packets_ahead_ = 0;  ///< Given to the decoder, less the pictures that it has given back.
   bool pictures_ended_ = false;
   bool input_ended_ = false;
   /// Packets wait here for the picture that they play with, since it decides whether they are wanted.

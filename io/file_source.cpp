@@ -92,10 +92,10 @@ class FileSource::State {
   State(const InputSettings& settings, FrameMemory& memory, const std::stop_token& stop)
       : memory_(memory),
         demuxer_(settings, stop),
-        decoder_(demuxer_.video(), demuxer_.is_still() || settings.low_delay, memory, settings.cores),
+        decoder_(settings, &demuxer_.context(), demuxer_.video(), demuxer_.is_still() || settings.low_delay,
+                 memory),
         media_(list_tracks(demuxer_)),
         reader_(settings, demuxer_, decoder_, tracks_with_packets(media_), stop) {
-    if (settings.live) decoder_.skip_damaged_jpeg();
     media_.chapters = reader_.chapters();
     media_.cut_at_start = settings.start > 0;
     if (media_.cut_at_start) {  // These name the time of a picture that is cut off.
@@ -132,7 +132,13 @@ class FileSource::State {
   [[nodiscard]] const VideoInfo& info() const { return info_; }
   [[nodiscard]] const Media& media() const { return media_; }
   [[nodiscard]] std::int64_t damaged() const { return demuxer_.damaged() + decoder_.damaged(); }
-  [[nodiscard]] const std::vector<std::string>& description() const { return description_; }
+  [[nodiscard]] std::vector<std::string> description() const {
+    std::vector<std::string> lines = decoder_.describe();
+    lines.insert(lines.begin(),
+                 fmt::format("demuxer: {}, stream {}", media_.container->name, media_.video.index));
+    if (!host_work_.empty()) lines.push_back(host_work_);
+    return lines;
+  }
 
  private:
   [[nodiscard]] std::string why_no_picture(const InputSettings& settings, const std::stop_token& stop) const {
@@ -164,11 +170,15 @@ class FileSource::State {
              .orientation = turn.orientation,
              .still = demuxer_.is_still(),
              .interlaced = scan != Scan::progressive,
-             .duration = reader_.expected_seconds()};
+             .duration = reader_.expected_seconds(),
+             .rate = av_q2d(reader_.frame_rate()),
+             .suits_a_gpu = decoder_.suits_a_gpu()};
     first_pts_ = first.pts;
 
     name_lost_records(first, info_.still, media_);
-    drop_thumbnails(first, turn.orientation, media_);
+    const bool must_fetch = memory_of(first) == Memory::device && !media_.others.empty();
+    const FramePtr fetched = must_fetch ? copy_to(memory_, first, *decoder_.gpu()->take_lane()) : nullptr;
+    drop_thumbnails(fetched ? *fetched : first, turn.orientation, media_);
     media_.video.side_data = lasting_records(media_.video, first);
     if (turn.kept_matrix) media_.video.side_data.push_back(std::move(*turn.kept_matrix));
     media_.scan = upright(scan);
@@ -179,13 +189,11 @@ class FileSource::State {
     media_.primaries = first.color_primaries;
     media_.transfer = first.color_trc;
 
-    description_ = {fmt::format("demuxer: {}, stream {}", media_.container->name, media_.video.index),
-                    "decoder: " + describe_codec(decoder_.context())};
     if (kernel_format(stored) != &format) {
-      description_.push_back(fmt::format("host conversion: {} to {} by libswscale",
-                                         av_get_pix_fmt_name(stored), info_.type.format->name));
+      host_work_ = fmt::format("host conversion: {} to {} by libswscale", av_get_pix_fmt_name(stored),
+                               info_.type.format->name);
     } else if (!lies_in_slot(first)) {
-      description_.emplace_back("host copy: this decoder cannot write into the ring");
+      host_work_ = "host copy: this decoder cannot write into the ring";
     }
   }
 
@@ -205,7 +213,8 @@ class FileSource::State {
     }
     time_ = static_cast<double>(av_sat_sub64(picture.pts, first_pts_)) * av_q2d(media_.video.time_base);
 
-    Frame frame = fit_in_slot(picture, colour_of(picture, info_.type.colour), info_.type, scaler_, memory_);
+    Frame frame = fit_in_slot(picture, colour_of(picture, info_.type.colour), info_.type, scaler_, memory_,
+                              decoder_.gpu());
     if (frame.image) {
       frame.image->interlaced = baggage.scan != Scan::progressive;
       frame.image->bottom_field_first = baggage.scan == Scan::bottom_first;
@@ -215,13 +224,13 @@ class FileSource::State {
 
   FrameMemory& memory_;
   Demuxer demuxer_;
-  VideoDecoder decoder_;
+  StreamDecoder decoder_;
   Media media_;
   CutReader reader_;
   Scaler scaler_;
   std::deque<CutReader::Item> read_ahead_;  ///< Up to the first picture.
   VideoInfo info_;
-  std::vector<std::string> description_;
+  std::string host_work_;
   std::int64_t first_pts_ = 0;
   double time_ = 0;
 };

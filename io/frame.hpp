@@ -17,6 +17,7 @@ class FrameMemory {
   virtual ~FrameMemory() = default;
   /// At least `bytes`, page-aligned, holding old pixels. The slot is free again with its last reference.
   virtual std::shared_ptr<std::byte> acquire(std::size_t bytes) = 0;
+  [[nodiscard]] virtual Memory kind() const { return Memory::host; }
 };
 
 /// What travels from a source to a sink beside the pixels: time stamps, side data, other tracks' packets.
@@ -24,7 +25,8 @@ struct Baggage;
 
 struct Frame {
   /// Absent where only baggage travels. All planes lie in `slot`, close together, with positive pitches:
-  /// the GPU copies the whole span from the first byte to the last, gaps included.
+  /// the GPU copies the whole span from the first byte to the last, gaps included. Where a job
+  /// lends its codecs a GPU, any frame may lie there.
   std::optional<Image> image;
   std::shared_ptr<std::byte> slot;
   double time = 0;  ///< Seconds since the first picture.

@@ -214,7 +214,8 @@ struct LiveSource::State {
     baggage.duration = av_rescale_q(duration, microseconds, live_time_base);
     place_packets(baggage, std::numeric_limits<std::int64_t>::max());
     if (const ImageType found = frame.image.value().type; found != info.type) {
-      take_pixels(frame, fit_in_slot(*wrap(frame), found.colour, info.type, scaler, memory));
+      Gpu* gpu = settings.gpu.valid() ? settings.gpu.get().get() : nullptr;
+      take_pixels(frame, fit_in_slot(*wrap(frame), found.colour, info.type, scaler, memory, gpu));
     }
     return time;
   }

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <future>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -40,6 +42,8 @@ struct Shard {
   int count = 1;
 };
 
+class Gpu;
+
 /// Where a codec runs.
 enum class CodecPlace { automatic, gpu, cpu };
 
@@ -53,6 +57,8 @@ struct InputSettings {
   CodecPlace decoder = CodecPlace::automatic;
   int decoders = 0;  ///< How many decode pieces of the input at once; 0 for as many as pay.
   int cores = 0;     ///< The decoder's share of the machine; 0 for all of it.
+  /// Set by a job whose filters take frames on a GPU. Ready once CUDA has started; null for the CPU.
+  std::shared_future<std::shared_ptr<Gpu>> gpu;
 
   bool live = false;  ///< The newest frame wins. What follows applies only then.
   bool loop = false;
@@ -80,8 +86,9 @@ struct OutputSettings {
   std::string pixel_format;  ///< Empty for the encoder's closest to the input's.
   bool overwrite = false;
   CodecPlace encoder = CodecPlace::automatic;  ///< Of JPEG; for other video, `codec` says it.
-  int encoders = 0;  ///< How many encode pieces of the output at once; 0 for as many as pay.
-  int cores = 0;     ///< The encoders' share of the machine; 0 for all of it.
+  int encoders = 0;          ///< How many encode pieces of the output at once; 0 for as many as pay.
+  int cores = 0;             ///< The encoders' share of the machine; 0 for all of it.
+  std::shared_ptr<Gpu> gpu;  ///< Set by a job that runs on one.
   std::vector<LibraryOption> options;
   std::string name = "output";  ///< Of its section.
   bool live = false;            ///< Hold nothing back, and keep a file playable at every moment.

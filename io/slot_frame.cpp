@@ -17,10 +17,13 @@ namespace {
 struct Held {
   std::shared_ptr<std::byte> slot;
   std::shared_ptr<void> claim;
+  Memory memory;
 };
 
 /// The widest vector that codecs use; they also read that far past the end of a plane.
 constexpr int vector_bytes = 64;
+/// Codecs read and write whole blocks.
+constexpr int block = 16;
 
 void attach(AVFrame& frame, Held held, std::size_t bytes, int flags) {
   auto holder = std::make_unique<Held>(std::move(held));
@@ -59,14 +62,13 @@ void allocate_in_slot(AVFrame& frame, int width, int height, FrameMemory& memory
         offsets.at(plane) + pitch * layout.rows(plane, height) + vector_bytes + vector_bytes;
   }
   const std::size_t bytes = offsets.at(layout.plane_count());
-  attach(frame, {memory.acquire(bytes), nullptr}, bytes, 0);
+  attach(frame, {memory.acquire(bytes), nullptr, memory.kind()}, bytes, 0);
   for (int plane = 0; plane < layout.plane_count(); ++plane)
     frame.data[plane] = frame.buf[0]->data + offsets.at(plane);
   frame.extended_data = frame.data;
 }
 
 FramePtr make_slot_frame(const ImageType& type, FrameMemory& memory) {
-  constexpr int block = 16;  // Encoders read whole blocks.
   FramePtr frame = frame_without_pixels(type);
   allocate_in_slot(*frame, FFALIGN(type.width, block), FFALIGN(type.height, block), memory);
   return frame;
@@ -78,6 +80,10 @@ bool lies_in_slot(const AVFrame& frame) {
          std::all_of(frame.linesize, frame.linesize + 4, [](int pitch) { return pitch >= 0; });
 }
 
+Memory memory_of(const AVFrame& frame) {
+  return lies_in_slot(frame) ? static_cast<const Held*>(frame.opaque)->memory : Memory::host;
+}
+
 std::array<Plane, 4> planes_of(const AVFrame& frame) {
   std::array<Plane, 4> planes{};
   for (int plane = 0; plane < av_pix_fmt_count_planes(static_cast<AVPixelFormat>(frame.format)); ++plane) {
@@ -87,21 +93,51 @@ std::array<Plane, 4> planes_of(const AVFrame& frame) {
 }
 
 Frame view_of(const AVFrame& frame, const ImageType& type) {
-  const Image image{type, planes_of(frame), scan_of(frame) != Scan::progressive};
+  const Image image{type, planes_of(frame), scan_of(frame) != Scan::progressive, memory_of(frame)};
   return {.image = image,
           .slot = static_cast<Held*>(av_buffer_get_opaque(frame.buf[0]))->slot,
           .baggage = {},
           .claim = LibavPtr<AVBufferRef, av_buffer_unref>(allocated(av_buffer_ref(frame.buf[0])))};
 }
 
+Image image_of(const AVFrame& frame) {
+  const PixelFormat* format = kernel_format(static_cast<AVPixelFormat>(frame.format));
+  return {{frame.width, frame.height, format, {}}, planes_of(frame), false, memory_of(frame)};
+}
+
+FramePtr slot_frame_like(const AVFrame& model, AVPixelFormat format, FrameMemory& memory) {
+  FramePtr frame = make_frame();
+  check(av_frame_copy_props(frame.get(), &model), "Cannot describe a picture");
+  frame->format = format;
+  frame->width = model.width;
+  frame->height = model.height;
+  allocate_in_slot(*frame, FFALIGN(model.width, block), FFALIGN(model.height, block), memory);
+  return frame;
+}
+
+FramePtr copy_to(FrameMemory& memory, const AVFrame& picture, GpuLane& lane) {
+  FramePtr copy = slot_frame_like(picture, static_cast<AVPixelFormat>(picture.format), memory);
+  lane.copy(image_of(picture), image_of(*copy));
+  return copy;
+}
+
+Frame copy_to(FrameMemory& memory, Frame frame, GpuLane& lane) {
+  const Image from = frame.image.value();
+  take_pixels(frame, view_of(*copy_to(memory, *wrap(frame), lane), from.type));
+  frame.image.value().interlaced = from.interlaced;
+  return frame;
+}
+
 Frame fit_in_slot(const AVFrame& picture, Colour colour, const ImageType& type, Scaler& scaler,
-                  FrameMemory& memory) {
+                  FrameMemory& memory, Gpu* gpu) {
   colour.chroma_position = type.colour.chroma_position;  // Not worth a conversion.
   const ImageType found{picture.width, picture.height,
                         kernel_format(static_cast<AVPixelFormat>(picture.format)), colour};
   if (found == type && lies_in_slot(picture)) return view_of(picture, type);
   const FramePtr fitted = make_slot_frame(type, memory);
-  scaler.convert(picture, colour, *fitted, type.colour);
+  const FramePtr fetched =
+      memory_of(picture) == Memory::device ? copy_to(memory, picture, *gpu->take_lane()) : nullptr;
+  scaler.convert(fetched ? *fetched : picture, colour, *fitted, type.colour);
   return view_of(*fitted, type);
 }
 
@@ -117,7 +153,7 @@ FramePtr wrap(const Frame& frame) {
     const std::ptrdiff_t offset = static_cast<std::byte*>(plane.data) - frame.slot.get();
     bytes = std::max(bytes, offset + plane.pitch * format.rows(index, image.type.height));
   }
-  attach(*wrapped, {frame.slot, frame.claim}, bytes, AV_BUFFER_FLAG_READONLY);
+  attach(*wrapped, {frame.slot, frame.claim, image.memory}, bytes, AV_BUFFER_FLAG_READONLY);
   return wrapped;
 }
 

@@ -30,15 +30,33 @@ bool declares_webm_alpha(const AVStream& stream) {
   return Dictionary(stream.metadata).get("alpha_mode") == "1";
 }
 
-VideoDecoder::VideoDecoder(const AVStream& stream, bool low_delay, FrameMemory& memory, int cores)
+std::string gpu_obstacle(const AVStream& stream, Gpu& gpu) {
+  if (stream.codecpar->codec_id == AV_CODEC_ID_MJPEG) return gpu.jpeg_obstacle();
+  const std::string obstacle = nvdec_obstacle(stream);
+  return obstacle.empty() ? "" : "NVDEC: " + obstacle;
+}
+
+VideoDecoder::VideoDecoder(const AVStream& stream, const Setup& setup, FrameMemory& memory)
     : memory_(memory), crop_(container_crop(stream)) {
   const AVCodec& decoder = find_decoder(stream);
   const std::string action = fmt::format("Cannot start the {} decoder", decoder.name);
   context_ = make_codec(&decoder);
   check(avcodec_parameters_to_context(context_.get(), stream.codecpar), action);
   context_->pkt_timebase = stream.time_base;
-  context_->thread_count = cores;
-  if (low_delay) context_->thread_type = FF_THREAD_SLICE;
+  context_->thread_count = setup.threads;
+  // A picture that nvJPEG refuses must not wait in a thread while the next one overtakes it.
+  if (setup.low_delay || setup.gpu) context_->thread_type = FF_THREAD_SLICE;
+  // It then allows for all the reordering that the stream's level does.
+  if (setup.starts_midway && decoder.id == AV_CODEC_ID_H264)
+    context_->strict_std_compliance = FF_COMPLIANCE_STRICT;
+  if (setup.gpu && decoder.id == AV_CODEC_ID_MJPEG) {
+    gpu_jpeg_.emplace(stream, setup.gpu);
+  } else if (setup.gpu) {
+    nvdec_.emplace(*context_, setup.gpu);
+    context_->get_format = [](AVCodecContext* context, const AVPixelFormat* offered) {
+      return static_cast<VideoDecoder*>(context->opaque)->nvdec_.value().choose_format(*context, offered);
+    };
+  }
   context_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Crops on the left exactly.
   context_->opaque = this;
   context_->get_buffer2 = allocate;
@@ -82,6 +100,9 @@ void VideoDecoder::note_failure(int code) {
     const std::scoped_lock lock(allocation_mutex_);
     if (!allocation_error_) check(code, "Cannot decode the video");
   }
+  // A fault of the GPU is no damage in the input, and must not pass for it.
+  if (context_->pix_fmt == AV_PIX_FMT_CUDA && (code == AVERROR_EXTERNAL || code == AVERROR_UNKNOWN))
+    check(code, "NVDEC failed (input.decoder = cpu does without it)");
   last_failure_ = error_text(code);
   ++damaged_;
 }
@@ -95,11 +116,31 @@ void VideoDecoder::send(const AVPacket* packet) {
   draining_ = packet == nullptr;
   logged_before_packet_ = logged_damage_;
   take_complaints();
+  if (gpu_jpeg_ && packet != nullptr && (packet->flags & AV_PKT_FLAG_DISCARD) == 0) {
+    jpeg_ = gpu_jpeg_->decode(*packet);
+    if (jpeg_) return;
+    jpeg_refused_ = true;
+  }
   const int result = avcodec_send_packet(context_.get(), packet);
   if (result < 0) note_failure(result);
 }
 
+void VideoDecoder::restart() {
+  avcodec_flush_buffers(context_.get());
+  draining_ = ended_ = false;
+}
+
+FramePtr VideoDecoder::cropped(FramePtr picture) const {
+  picture->crop_top = crop_.top;
+  picture->crop_bottom = crop_.bottom;
+  picture->crop_left = crop_.left;
+  picture->crop_right = crop_.right;
+  check(av_frame_apply_cropping(picture.get(), AV_FRAME_CROP_UNALIGNED), "Cannot crop as the container says");
+  return picture;
+}
+
 FramePtr VideoDecoder::receive() {
+  if (jpeg_) return cropped(std::move(jpeg_));
   constexpr int most_failures_in_a_row = 256;
   FramePtr frame = make_frame();
   for (int failures = 0; failures < most_failures_in_a_row; ++failures) {
@@ -118,14 +159,19 @@ FramePtr VideoDecoder::receive() {
     if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0) ++damaged_;
     if (skips_damage_ && logged_damage_ > logged_before_packet_) continue;
     check_picture_size(frame->width, frame->height);
-    frame->crop_top = crop_.top;
-    frame->crop_bottom = crop_.bottom;
-    frame->crop_left = crop_.left;
-    frame->crop_right = crop_.right;
-    check(av_frame_apply_cropping(frame.get(), AV_FRAME_CROP_UNALIGNED), "Cannot crop as the container says");
-    return frame;
+    return cropped(nvdec_ && frame->format == AV_PIX_FMT_CUDA ? nvdec_->take(*frame) : std::move(frame));
   }
   return nullptr;
+}
+
+std::string VideoDecoder::refusal() const {
+  if (jpeg_refused_) return "nvJPEG takes only whole baseline pictures of the common layouts";
+  return nvdec_ && !nvdec_->refusal().empty() ? "NVDEC: " + nvdec_->refusal() : "";
+}
+
+std::string VideoDecoder::describe() const {
+  if ((!nvdec_ && !gpu_jpeg_) || !refusal().empty()) return describe_codec(*context_);
+  return fmt::format("{} on {}", context_->codec->name, nvdec_ ? "NVDEC" : "nvJPEG");
 }
 
 std::string describe_codec(const AVCodecContext& context) {

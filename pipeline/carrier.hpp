@@ -10,8 +10,9 @@
 
 namespace framefuse {
 
-/// Takes frames in the ring to a back end and back, on a number of lanes that each hold one frame.
-/// One thread starts lanes while another waits for them; a lane is waited for before it starts again.
+/// Takes frames in the ring, or on its own GPU, to a back end and back, on a number of lanes that each hold
+/// one frame. One thread starts lanes while another waits for them; a lane is waited for before it starts
+/// again.
 class Carrier {
  public:
   /// Waits until the back end has let go of every frame.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "framefuse/error.hpp"
+#include "pipeline/cuda/cuda_gpu.hpp"
 #include "pipeline/trace.hpp"
 
 namespace framefuse {
@@ -27,8 +28,12 @@ ChosenBackend choose_backend(const PipelineSettings& settings, const std::string
   if (settings.backend == BackendChoice::cpu) return cpu("as configured");
   if (automatic && !reason_for_cpu.empty()) return cpu(reason_for_cpu);
   try {
-    return {make_cuda_backend(settings.device), settings.device,
-            automatic ? "a usable GPU was found" : "as configured"};
+    ChosenBackend chosen{make_cuda_backend(settings.device), settings.device,
+                         automatic ? "a usable GPU was found" : "as configured"};
+#ifdef FRAMEFUSE_WITH_CUDA
+    chosen.codecs = make_cuda_gpu(chosen.backend, settings.device);
+#endif
+    return chosen;
   } catch (const Error& error) {
     if (automatic) return cpu(error.what());
     throw Error(fmt::format("the cuda back end cannot be used: {}", error.what()));

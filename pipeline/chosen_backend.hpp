@@ -9,6 +9,7 @@ struct ChosenBackend {
   std::shared_ptr<Backend> backend;
   std::optional<int> gpu;  ///< The CUDA device; absent for the CPU.
   std::string reason;
+  std::shared_ptr<io::Gpu> codecs{};  ///< The same GPU, for decoders and encoders; may be null.
 
   [[nodiscard]] const char* name() const { return gpu ? "cuda" : "cpu"; }
   /// Such as "cpu (AVX2, 8 threads): no NVIDIA driver is installed".

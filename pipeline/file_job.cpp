@@ -8,65 +8,51 @@
 #include "framefuse/error.hpp"
 #include "io/file_sink.hpp"
 #include "io/file_source.hpp"
-#include "kernels/letter_case.hpp"
 #include "pipeline/job_remote.hpp"
 #include "pipeline/relay.hpp"
 #include "pipeline/reloader.hpp"
 #include "pipeline/ring.hpp"
 #include "pipeline/route.hpp"
+#include "pipeline/starting_backend.hpp"
 #include "pipeline/stopwatch.hpp"
 #include "pipeline/text_section.hpp"
 
 namespace framefuse {
 namespace {
 
-/// Why starting CUDA would not pay, as far as that can be told before the input is opened.
-std::string reason_for_cpu(const JobSettings& settings) {
-  if (settings.pipeline.watch) return {};
-  if (settings.filters.empty()) return "there is no filter to run on a GPU";
-  // On the CPU a kernel needs a compiler that a machine with a GPU may lack.
-  if (std::ranges::any_of(settings.filters,
-                          [](const FilterSpec& filter) { return filter.kernel != nullptr; }))
-    return {};
-  const std::string extension = lower_case(std::filesystem::path(settings.input.path).extension().string());
-  std::error_code missing;
-  const bool is_still = (extension == ".png" || extension == ".jpg" || extension == ".jpeg") &&
-                        std::filesystem::is_regular_file(settings.input.path, missing);
-  return is_still ? "one picture is done before CUDA would have started" : "";
-}
-
 /// Everything that `run` and `explain` share: opened, chosen, checked and compiled, with nothing written.
 struct PreparedJob {
   PreparedJob(const JobSettings& settings, const Loan* loan, const std::stop_token& stop)
-      : starting(std::async(std::launch::async,
-                            [&settings, loan] {
-                              return loan != nullptr
-                                         ? loan->backend
-                                         : choose_backend(settings.pipeline, reason_for_cpu(settings));
-                            })),
+      : starting(settings, loan != nullptr ? &loan->backend : nullptr),
         ring(loan != nullptr ? loan->ring : own_ring),
-        source(settings.input, ring, stop),
+        source(starting.input(), ring, stop),
         route(source, settings.filters),
-        sink(settings.output, route.filtered, route.facts.adds_colour || settings.pipeline.watch, ring, stop),
+        backend(starting.choose(source.info())),
+        sink(with_gpu(settings.output, backend), route.filtered,
+             route.facts.adds_colour || settings.pipeline.watch, ring, stop),
         request(route.request_for(sink.type())),
         passes_through(settings.filters.empty() && !settings.pipeline.watch &&
-                       request.input == request.output && request.orientation == Orientation()),
-        backend(starting.get()),
+                       request.input == request.output && request.orientation == Orientation() &&
+                       !has_frames_on_gpu(settings)),
         chain(std::make_shared<CompiledChain>(backend.backend, settings.filters, request)) {
     const Stopwatch stopwatch;
     if (!passes_through) chain->prepare(source.info().interlaced);
     spdlog::debug("the chain was made ready in {:.1f} ms", 1000 * stopwatch.seconds());
   }
 
-  std::future<ChosenBackend> starting;  ///< CUDA starts while the input is opened.
+  [[nodiscard]] bool has_frames_on_gpu(const JobSettings& settings) const {
+    return backend.codecs && (source.info().suits_a_gpu || settings.input.decoder == io::CodecPlace::gpu);
+  }
+
+  StartingBackend starting;
   Ring own_ring;
   Ring& ring;
   io::FileSource source;
   Route route;
+  ChosenBackend backend;
   io::FileSink sink;
   PlanRequest request;
   bool passes_through;
-  ChosenBackend backend;
   std::shared_ptr<CompiledChain> chain;
 };
 

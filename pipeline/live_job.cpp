@@ -11,6 +11,7 @@
 #include "pipeline/reloader.hpp"
 #include "pipeline/ring.hpp"
 #include "pipeline/route.hpp"
+#include "pipeline/starting_backend.hpp"
 #include "pipeline/stopwatch.hpp"
 #include "pipeline/text_section.hpp"
 
@@ -18,7 +19,8 @@ namespace framefuse {
 namespace {
 
 /// The filters write the first one's type, so a virtual camera, where latency counts most, goes first.
-std::list<LiveOutput> make_outputs(const JobSettings& settings, const Route& route, Ring& ring) {
+std::list<LiveOutput> make_outputs(const JobSettings& settings, const Route& route,
+                                   const ChosenBackend& backend, Ring& ring) {
   require_single_rate(route.facts);
   const io::VideoSource& source = route.filtered;
   std::vector<io::OutputSettings> all = settings.more_outputs;
@@ -27,7 +29,7 @@ std::list<LiveOutput> make_outputs(const JobSettings& settings, const Route& rou
   std::list<LiveOutput> outputs;
   for (const io::OutputSettings& output : all) {
     outputs.emplace_back(output, [&](std::stop_token stop) {
-      return io::make_live_sink(output, source, ring, std::move(stop));
+      return io::make_live_sink(with_gpu(output, backend), source, ring, std::move(stop));
     });
   }
   return outputs;
@@ -36,23 +38,23 @@ std::list<LiveOutput> make_outputs(const JobSettings& settings, const Route& rou
 /// Everything that `run` and `explain` share: opened, chosen, checked and compiled, with nothing written.
 struct PreparedLiveJob {
   PreparedLiveJob(const JobSettings& settings, const std::stop_token& stop)
-      : starting(std::async(std::launch::async, choose_backend, settings.pipeline, std::string())),
-        source(settings.input, ring, stop),
+      : starting(settings, nullptr),
+        source(starting.input(), ring, stop),
         route(source, settings.filters),
-        outputs(make_outputs(settings, route, ring)),
+        backend(starting.choose(source.info())),
+        outputs(make_outputs(settings, route, backend, ring)),
         request(route.request_for(outputs.front().sink().type())),
-        backend(starting.get()),
         chain(std::make_shared<CompiledChain>(backend.backend, settings.filters, request)) {
     chain->prepare(source.info().interlaced);
   }
 
-  std::future<ChosenBackend> starting;  ///< CUDA starts while the input is opened.
+  StartingBackend starting;
   Ring ring;
   io::LiveSource source;
   Route route;
+  ChosenBackend backend;
   std::list<LiveOutput> outputs;
   PlanRequest request;
-  ChosenBackend backend;
   std::shared_ptr<CompiledChain> chain;
 };
 

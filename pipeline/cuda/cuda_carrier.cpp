@@ -23,7 +23,12 @@ std::shared_ptr<void> pin(void* start, std::size_t bytes) {
 /// A copy on the GPU of a frame's whole span, so that a transfer is one call.
 class Mirror {
  public:
-  Image reflect(const Image& host, Backend& backend) {
+  /// A frame that lies on the GPU is its own mirror.
+  Image reflect(const io::Frame& frame, Backend& backend) {
+    const Image& host = frame.image.value();
+    host_ = {};
+    if (host.memory == Memory::device) return host;
+    Ring::ensure_pinned(frame.slot, pin);
     host_ = span_of(host);
     // Keeping the offset from a 256-byte boundary keeps every row's alignment.
     const std::size_t offset = reinterpret_cast<std::uintptr_t>(host_.data()) % 256;
@@ -36,10 +41,12 @@ class Mirror {
   }
 
   void upload(cudaStream_t stream) const {
+    if (host_.empty()) return;
     cuda::check(cudaMemcpyAsync(device_, host_.data(), host_.size(), cudaMemcpyHostToDevice, stream),
                 "upload a frame");
   }
   void download(cudaStream_t stream) const {
+    if (host_.empty()) return;
     cuda::check(cudaMemcpyAsync(host_.data(), device_, host_.size(), cudaMemcpyDeviceToHost, stream),
                 "download a frame");
   }
@@ -81,10 +88,8 @@ class CudaCarrier : public Carrier {
              FrameStamp stamp) override {
     const cuda::DeviceScope scope(device_);
     Lane& lane = lanes_[index];
-    Ring::ensure_pinned(input.slot, pin);
-    Ring::ensure_pinned(output.slot, pin);
-    const Image from = lane.input.reflect(*input.image, *backend_);
-    const Image to = lane.output.reflect(*output.image, *backend_);
+    const Image from = lane.input.reflect(input, *backend_);
+    const Image to = lane.output.reflect(output, *backend_);
     // The first frame pays for first uses, so it stands for no other.
     lane.timed = observer_ || stamp.number % timing_interval == 1;
     queue(lane, upload, [&](cudaStream_t stream) { lane.input.upload(stream); });

@@ -1,0 +1,198 @@
+#include "pipeline/cuda/cuda_gpu.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+
+#include "framefuse/error.hpp"
+#include "kernels/compiled_chain.hpp"
+#include "kernels/cuda/module.hpp"
+#include "kernels/cuda/runtime.hpp"
+#include "pipeline/cuda/nvjpeg.hpp"
+
+namespace framefuse {
+namespace {
+
+/// Slots on a device. Each is free again at once, so work on it must have ended.
+class DevicePool : public std::enable_shared_from_this<DevicePool> {
+ public:
+  /// With `device` current.
+  explicit DevicePool(int device) : device_(device) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, device};
+    cudaMemPool_t pool = nullptr;
+    cuda::check(cudaMemPoolCreate(&pool, &properties), "create a pool of GPU memory");
+    pool_.reset(pool,
+                [](cudaMemPool_t ended) { cuda::log_failure(cudaMemPoolDestroy(ended), "free GPU memory"); });
+    std::uint64_t kept_bytes = std::numeric_limits<std::uint64_t>::max();
+    cuda::check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
+                "create a pool of GPU memory");
+  }
+
+  std::shared_ptr<std::byte> acquire(std::size_t bytes) {
+    void* address = nullptr;
+    cuda::check(cudaMallocFromPoolAsync(&address, bytes, pool_.get(), stream_.get()),
+                fmt::format("get {} MiB of GPU memory", (bytes >> 20) + 1));
+    std::shared_ptr<std::byte> slot(static_cast<std::byte*>(address),
+                                    [pool = shared_from_this()](std::byte* start) { pool->release(start); });
+    cuda::check(cudaStreamSynchronize(stream_.get()), "get GPU memory");
+    return slot;
+  }
+
+ private:
+  void release(void* start) noexcept {
+    try {
+      const cuda::DeviceScope scope(device_);
+      cuda::log_failure(cudaFreeAsync(start, stream_.get()), "free GPU memory");
+    } catch (const Error&) {  // The device is gone, and its memory with it.
+    }
+  }
+
+  int device_;
+  cuda::Stream stream_ = cuda::make_stream();
+  std::shared_ptr<CUmemPoolHandle_st> pool_;
+};
+
+class CudaGpu : public io::Gpu, public std::enable_shared_from_this<CudaGpu> {
+ public:
+  CudaGpu(std::shared_ptr<Backend> backend, int device) : backend_(std::move(backend)), device_(device) {}
+
+  std::shared_ptr<std::byte> acquire(std::size_t bytes) override {
+    const cuda::DeviceScope scope(device_);
+    std::unique_lock lock(mutex_);
+    if (!pool_) pool_ = std::make_shared<DevicePool>(device_);
+    lock.unlock();
+    return pool_->acquire(bytes);
+  }
+
+  std::shared_ptr<io::GpuLane> take_lane() override {
+    const cuda::DeviceScope scope(device_);
+    const std::lock_guard lock(mutex_);
+    auto lane = std::ranges::find(lanes_, false, [](const auto& each) { return each->taken; });
+    if (lane == lanes_.end()) lane = lanes_.insert(lane, std::make_unique<Lane>(*this));
+    (*lane)->taken = true;
+    return {lane->get(), [self = shared_from_this()](Lane* returned) {
+              const std::lock_guard returning(self->mutex_);
+              returned->taken = false;
+            }};
+  }
+
+  [[nodiscard]] std::size_t spare_bytes() const override {
+    const cuda::DeviceScope scope(device_);
+    std::size_t free = 0;
+    std::size_t total = 0;
+    cuda::check(cudaMemGetInfo(&free, &total), "ask the GPU's free memory");
+    return std::min(free / 2, std::size_t{16} << 30);
+  }
+
+  std::string jpeg_obstacle() override {
+    try {
+      const cuda::DeviceScope scope(device_);
+      nvjpeg();
+      return {};
+    } catch (const Error& error) {
+      return error.what();
+    }
+  }
+
+ private:
+  class Lane : public io::GpuLane {
+   public:
+    explicit Lane(CudaGpu& gpu) : gpu_(gpu) {}
+
+    [[nodiscard]] CUctx_st* context() const override { return context_; }
+    [[nodiscard]] CUstream_st* stream() const override { return stream_.get(); }
+
+    void copy(const Image& from, const Image& to) override {
+      const cuda::DeviceScope scope(gpu_.device_);
+      const PixelFormat& format = *from.type.format;
+      if (&format != to.type.format) {
+        converter_for(from.type, to.type).run(from, to, {}, stream());
+      } else {
+        for (int plane = 0; plane < format.plane_count(); ++plane) {
+          const Plane& source = from.planes.at(plane);
+          const Plane& target = to.planes.at(plane);
+          cuda::check(cudaMemcpy2DAsync(target.data, target.pitch, source.data, source.pitch,
+                                        format.row_bytes(plane, from.type.width),
+                                        format.rows(plane, from.type.height), cudaMemcpyDefault, stream()),
+                      "copy a picture");
+        }
+      }
+      wait();
+    }
+
+    bool decode_jpeg(std::span<const std::uint8_t> file, const Image& to) override {
+      const cuda::DeviceScope scope(gpu_.device_);
+      const bool decoded = jpeg().decode(file, to);
+      wait();
+      return decoded;
+    }
+
+    std::vector<std::uint8_t> encode_jpeg(const Image& from, std::span<const std::uint8_t> model,
+                                          bool optimal_tables) override {
+      const cuda::DeviceScope scope(gpu_.device_);
+      jpeg().start_encoding(from, model, optimal_tables);
+      wait();
+      std::vector<std::uint8_t> file = jpeg().encoded();
+      wait();
+      return file;
+    }
+
+    bool taken = false;
+
+   private:
+    CompiledChain& converter_for(const ImageType& from, const ImageType& to) {
+      if (!converter_ || converter_->request().input != from || converter_->request().output != to) {
+        const std::lock_guard lock(gpu_.compiling_);  // The other lanes then find it in the cache.
+        converter_.emplace(gpu_.backend_, std::vector<FilterSpec>(), PlanRequest{from, to}).prepare(false);
+      }
+      return converter_.value();
+    }
+
+    JpegCodec& jpeg() {
+      if (!jpeg_) jpeg_ = gpu_.nvjpeg().make_codec(stream());
+      return *jpeg_;
+    }
+
+    void wait() {
+      cuda::check(cudaEventRecord(done_.get(), stream()), "queue work on the GPU");
+      cuda::check(cudaEventSynchronize(done_.get()), "wait for the GPU");
+    }
+
+    CudaGpu& gpu_;
+    CUctx_st* context_ = cuda::current_context();
+    cuda::Stream stream_ = cuda::make_stream();
+    cuda::Event done_ = cuda::make_event(cudaEventDisableTiming | cudaEventBlockingSync);
+    std::optional<CompiledChain> converter_;
+    std::unique_ptr<JpegCodec> jpeg_;
+  };
+
+  JpegLibrary& nvjpeg() {
+    const std::lock_guard lock(loading_);
+    if (!nvjpeg_) nvjpeg_ = load_nvjpeg();
+    return *nvjpeg_;
+  }
+
+  std::shared_ptr<Backend> backend_;
+  int device_;
+  std::mutex mutex_;
+  std::mutex compiling_;
+  std::mutex loading_;
+  std::shared_ptr<DevicePool> pool_;
+  std::unique_ptr<JpegLibrary> nvjpeg_;
+  std::vector<std::unique_ptr<Lane>> lanes_;
+};
+
+}  // namespace
+
+std::shared_ptr<io::Gpu> make_cuda_gpu(std::shared_ptr<Backend> backend, int device) {
+  int has_pools = 0;
+  cuda::check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, device),
+              "ask the GPU's properties");
+  return has_pools != 0 ? std::make_shared<CudaGpu>(std::move(backend), device) : nullptr;
+}
+
+}  // namespace framefuse

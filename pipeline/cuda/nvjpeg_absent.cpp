@@ -1,0 +1,8 @@
+#include "framefuse/error.hpp"
+#include "pipeline/cuda/nvjpeg.hpp"
+
+namespace framefuse {
+
+std::unique_ptr<JpegLibrary> load_nvjpeg() { throw Error("this build was made without nvJPEG"); }
+
+}  // namespace framefuse
