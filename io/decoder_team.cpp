@@ -1,5 +1,7 @@
 #include "io/decoder_team.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <utility>
 
 #include "io/slot_frame.hpp"
@@ -71,7 +73,8 @@ bool DecoderTeam::decode(VideoDecoder& decoder, const PieceQueue::Claim& claim) 
   std::int64_t damaged = decoder.damaged();
   bool counts_damage =
       claim.start != Split::open;  // The pictures before an open start lack their references.
-  int owed = 0;
+  int wanted = 0;
+  int given = 0;
   const auto deliver = [&](FramePtr picture) {
     const std::int64_t before = std::exchange(damaged, decoder.damaged());
     queue_.deliver(piece, std::move(picture), std::exchange(counts_damage, true) ? damaged - before : 0);
@@ -83,7 +86,7 @@ bool DecoderTeam::decode(VideoDecoder& decoder, const PieceQueue::Claim& claim) 
       if (parts_.gpu && lies_in_slot(*picture) && memory_of(*picture) == Memory::host &&
           !queue_.is_first(piece))
         picture = copy_to(*parts_.gpu, *picture, *parts_.gpu->take_lane());
-      --owed;
+      ++given;
       deliver(std::move(picture));
     }
   };
@@ -91,7 +94,7 @@ bool DecoderTeam::decode(VideoDecoder& decoder, const PieceQueue::Claim& claim) 
   PacketPtr keyframe;
   while (const PacketPtr packet = queue_.next_packet(piece)) {
     if (!keyframe) keyframe = copy_of(*packet, true);
-    if ((packet->flags & AV_PKT_FLAG_DISCARD) == 0) ++owed;
+    if ((packet->flags & AV_PKT_FLAG_DISCARD) == 0) ++wanted;
     feed(packet.get());
   }
   if (queue_.cancelled()) return false;
@@ -101,11 +104,13 @@ bool DecoderTeam::decode(VideoDecoder& decoder, const PieceQueue::Claim& claim) 
   const AVCodecContext& codec = decoder.context();
   const bool can_push = codec.codec_id == AV_CODEC_ID_H264 && codec.active_thread_type == 0 &&
                         claim.start == Split::closed && keyframe;
-  for (int pushes = 0; can_push && owed > 0 && pushes <= most_reordering; ++pushes) feed(keyframe.get());
-  if (!can_push || owed != 0) {
+  for (int pushes = 0; can_push && given < wanted && pushes <= most_reordering; ++pushes)
+    feed(keyframe.get());
+  if (!can_push || given != wanted) {
     while (!decoder.ended()) feed(nullptr);
   }
   if (decoder.damaged() != damaged) deliver(nullptr);
+  spdlog::debug("decoded a piece of {} pictures: {}", given, decoder.describe());
   return true;
 }
 

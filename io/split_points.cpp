@@ -82,7 +82,7 @@ std::string obstacle_in(const AVStream& stream) {
 SplitPoints::SplitPoints(const AVStream& stream, bool untimed)
     : codec_(stream.codecpar->codec_id),
       untimed_(untimed),
-      times_show_order_(untimed || stream.codecpar->video_delay == 0),
+      times_show_order_(stream.codecpar->video_delay == 0),
       extradata_(stream.codecpar->extradata, stream.codecpar->extradata + stream.codecpar->extradata_size),
       obstacle_(obstacle_in(stream)) {
   if (byte_at(extradata_, 0) == 1)
@@ -93,12 +93,13 @@ Split SplitPoints::next(const AVPacket& packet) {
   if (!obstacle_.empty() || packet.size == 0) return Split::none;
   if (av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, nullptr) != nullptr)
     obstacle_ = "its codec's headers change";
-  if (!untimed_ && packet.pts == AV_NOPTS_VALUE) obstacle_ = "not all its pictures have times";
+  const bool untimed = untimed_ || (packet.pts == AV_NOPTS_VALUE && packet.dts == AV_NOPTS_VALUE);
+  if (!untimed && packet.pts == AV_NOPTS_VALUE) obstacle_ = "not all its pictures have times";
   times_show_order_ = times_show_order_ || packet.pts != packet.dts;
   const Split split = in_bitstream(packet);
   const bool is_whole_key = (packet.flags & (AV_PKT_FLAG_KEY | AV_PKT_FLAG_CORRUPT)) == AV_PKT_FLAG_KEY;
-  if (!obstacle_.empty() || !times_show_order_ || !is_whole_key) return Split::none;
-  return split == Split::open && untimed_ ? Split::none : split;
+  if (!obstacle_.empty() || !(untimed || times_show_order_) || !is_whole_key) return Split::none;
+  return split == Split::open && untimed ? Split::none : split;
 }
 
 Split SplitPoints::in_bitstream(const AVPacket& packet) {
