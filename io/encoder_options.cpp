@@ -31,7 +31,7 @@ constexpr std::array defaults{
     Defaults{"libx265", "crf=18", "preset=veryfast"},
     Defaults{"libvpx-vp9", "crf=20 b=0", "cpu-used=4 row-mt=1"},
     Defaults{"libvpx", "crf=6 b=50M", "cpu-used=4 auto-alt-ref=0"},
-    Defaults{"libaom-av1", "crf=22 b=0", "cpu-used=6 row-mt=1"},
+    Defaults{"libaom-av1", "crf=22 b=0", "cpu-used=6 row-mt=1 g=250"},
     Defaults{"libsvtav1", "crf=22", "preset=8"},
     Defaults{"h264_nvenc,hevc_nvenc,av1_nvenc", "cq=19 b=0", ""},
     Defaults{"mjpeg,mpeg1video,mpeg2video,mpeg4,msmpeg4,msmpeg4v2,wmv1,wmv2,flv,h263p,libxvid", "q=2", ""},
@@ -121,7 +121,7 @@ std::string default_options(const AVCodecContext& encoder, bool rate_is_chosen) 
       std::ranges::find_if(defaults, [&](const Defaults& row) { return is_one_of(name, row.encoders); });
   std::string text;
   if (known != defaults.end()) {
-    text = fmt::format("{} {}", rate_is_chosen ? "" : known->rate, known->always);
+    text = rate_is_chosen ? known->always : fmt::format("{} {}", known->rate, known->always);
   } else if (!rate_is_chosen && is_one_of(name, "libopenh264")) {
     constexpr double bits_a_pixel = 0.25;
     text = fmt::format("b={:.0f}", bits_a_pixel * encoder.width * encoder.height * av_q2d(encoder.framerate));

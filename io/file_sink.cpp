@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <deque>
+
 #include "framefuse/error.hpp"
 #include "io/encoder_options.hpp"
 #include "io/live_options.hpp"
@@ -36,8 +38,10 @@ class FileSink::State {
         encoder_(
             codec_, choose_picture(settings, source, needs_colour, codec_, muxer_),
             take_muxer_options(with_live_options(settings, codec_, muxer_, source.media()), codec_, muxer_),
-            source.media(), muxer_, stop),
-        tracks_(source.media(), muxer_) {}
+            settings, source.media(), muxer_, stop),
+        tracks_(source.media(), muxer_) {
+    encoder_.before_each_packet([this] { write_baggage(encoder_.packets()); });
+  }
 
   [[nodiscard]] const ImageType& type() const { return encoder_.type(); }
   [[nodiscard]] bool complete() const { return complete_; }
@@ -68,7 +72,8 @@ class FileSink::State {
                       destination_.name()));
     }
     unless_cut_off([&] {
-      for (const PacketPtr& packet : frame.baggage->packets) tracks_.write(*packet);
+      if (!frame.baggage->packets.empty()) waiting_.push_back({encoder_.pictures(), frame.baggage});
+      write_baggage(encoder_.split().encoders > 1 ? encoder_.packets() : encoder_.pictures());
       if (frame.image) encoder_.write(frame, *frame.baggage);
       if (is_recording() && destination_.is_hidden() && muxer_.flush_pictures()) destination_.reveal();
     });
@@ -82,6 +87,7 @@ class FileSink::State {
       // A stop may have ended the source early, however well the encoder has kept up.
       whole = whole && drained && !stop_.stop_requested();
       if ((!whole || live_) && encoder_.packets() == 0) return;
+      write_baggage(whole ? encoder_.pictures() : encoder_.packets());
       tracks_.finish();
       muxer_.close();
       written = whole || is_recording() ? destination_.commit() : destination_.commit_partial();
@@ -101,6 +107,19 @@ class FileSink::State {
   }
 
  private:
+  struct WaitingBaggage {
+    std::int64_t pictures_before = 0;
+    std::shared_ptr<Baggage> baggage;
+  };
+
+  /// Writes the other tracks as far as they came with the first `pictures`. Several encoders hold more
+  /// seconds of video than a muxer waits for, so there the other tracks wait with them.
+  void write_baggage(std::int64_t pictures) {
+    for (; !waiting_.empty() && waiting_.front().pictures_before <= pictures; waiting_.pop_front()) {
+      for (const PacketPtr& packet : waiting_.front().baggage->packets) tracks_.write(*packet);
+    }
+  }
+
   [[nodiscard]] bool is_recording() const { return live_ && !holds_one_picture(container_); }
 
   /// A stop ends the wait for a pipe or a network, and the error that this causes is no failure.
@@ -125,6 +144,7 @@ class FileSink::State {
   const AVCodec& codec_;
   VideoEncoder encoder_;
   OtherTracks tracks_;
+  std::deque<WaitingBaggage> waiting_;
   std::int64_t pictures_ = 0;
   bool is_open_ = false;
   bool complete_ = false;

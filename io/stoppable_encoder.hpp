@@ -2,34 +2,25 @@
 
 #include <chrono>
 #include <optional>
-#include <vector>
 
+#include "io/encoder.hpp"
 #include "io/libav_versions.hpp"
 #include "io/worker.hpp"
 
 namespace framefuse::io {
 
-/// An open encoder that no call waits for beyond a short grace after a stop. A slow encoder may spend
-/// seconds on one picture, or on closing; it is then left to finish by itself.
-class StoppableEncoder {
+/// One open encoder of libav. A slow one may spend seconds on a picture, or on closing; after the grace it
+/// is left to finish by itself.
+class StoppableEncoder : public Encoder {
  public:
   StoppableEncoder(EncoderPtr encoder, std::stop_token stop);
-  StoppableEncoder(const StoppableEncoder&) = delete;
-  StoppableEncoder& operator=(const StoppableEncoder&) = delete;
-  ~StoppableEncoder();
+  ~StoppableEncoder() override;
 
-  /// Only for what was set before it opened.
-  [[nodiscard]] const AVCodecContext& context() const { return *context_; }
-
-  /// Returns the packets that are ready.
-  std::vector<PacketPtr> encode(FramePtr picture);
-  /// After the last picture: some of the packets that it still holds; none at the end.
-  std::vector<PacketPtr> drain();
-
-  /// Starts the grace, as a stop does.
-  void hurry();
-  /// Whether the grace has run out, and pictures may have been lost.
-  [[nodiscard]] bool gave_up() const { return gave_up_; }
+  [[nodiscard]] const AVCodecContext& context() const override { return *context_; }
+  std::vector<PacketPtr> encode(FramePtr picture) override;
+  std::vector<PacketPtr> drain() override;
+  void hurry() override;
+  [[nodiscard]] bool gave_up() const override { return gave_up_; }
 
  private:
   bool is_late();

@@ -1,6 +1,7 @@
 #include "io/video_encoder.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <utility>
@@ -8,8 +9,10 @@
 #include "framefuse/error.hpp"
 #include "io/encoder_options.hpp"
 #include "io/output_format.hpp"
+#include "io/parallel_encoder.hpp"
 #include "io/pixel_format.hpp"
 #include "io/slot_frame.hpp"
+#include "io/stoppable_encoder.hpp"
 #include "io/video_decoder.hpp"
 
 namespace framefuse::io {
@@ -48,15 +51,17 @@ AVRational choose_time_base(const AVCodecContext& encoder, const Media& media, c
 
 }  // namespace
 
-VideoEncoder::VideoEncoder(const AVCodec& codec, OutputPicture picture,
-                           const std::vector<LibraryOption>& options, const Media& media, Muxer& muxer,
-                           std::stop_token stop)
+VideoEncoder::VideoEncoder(const AVCodec& codec, OutputPicture picture, std::vector<LibraryOption> options,
+                           const OutputSettings& settings, const Media& media, Muxer& muxer,
+                           const std::stop_token& stop)
     : picture_(std::move(picture)),
+      options_(std::move(options)),
+      settings_(settings),
       media_(media),
       muxer_(muxer),
       records_(frame_with(picture_.side_data)),
-      encoder_(open(codec, options), std::move(stop)),
-      context_(encoder_.context()) {
+      encoder_(start(codec, stop)),
+      context_(encoder_->context()) {
   add_stream();
   if (picture_.encoded == AV_PIX_FMT_PAL8) palette_.emplace(context_.width, context_.height);
 }
@@ -105,7 +110,7 @@ EncoderPtr VideoEncoder::configure(const AVCodec& codec, int width, int height) 
   return context;
 }
 
-EncoderPtr VideoEncoder::open(const AVCodec& codec, const std::vector<LibraryOption>& options) {
+EncoderPtr VideoEncoder::open(const AVCodec& codec) {
   // No encoder says which sizes it takes. Interlaced 4:2:0 needs a multiple of four rows.
   const int width = type().width;
   const int height = type().height;
@@ -117,11 +122,13 @@ EncoderPtr VideoEncoder::open(const AVCodec& codec, const std::vector<LibraryOpt
   std::string failure;
   for (const auto& [grown_width, grown_height] : sizes) {
     EncoderPtr context = configure(codec, grown_width, grown_height);
-    option_text_ = set_encoder_options(*context, options, picture_.side_data);
+    option_text_ = set_encoder_options(*context, options_, picture_.side_data);
+    split_ = choose_split(*context, settings_);
+    limit_threads(*context, split_.threads);
     take_complaints();
     const int result = avcodec_open2(context.get(), &codec, nullptr);
     if (result >= 0) {
-      refuse_ignored_options(take_complaints(), options);
+      refuse_ignored_options(take_complaints(), options_);
       return context;
     }
     if (result == AVERROR(ENOMEM)) check(result, action);
@@ -130,6 +137,17 @@ EncoderPtr VideoEncoder::open(const AVCodec& codec, const std::vector<LibraryOpt
   throw ConfigError(fmt::format("The {} encoder does not start for {}x{} {}{}{}: {}.", codec.name, width,
                                 height, av_get_pix_fmt_name(picture_.encoded),
                                 option_text_.empty() ? "" : " with", option_text_, failure));
+}
+
+std::unique_ptr<Encoder> VideoEncoder::start(const AVCodec& codec, const std::stop_token& stop) {
+  EncoderPtr first = open(codec);
+  if (settings_.encoders > 1 && !split_.obstacle.empty())
+    spdlog::warn("one encoder does all the work, since {}", split_.obstacle);
+  if (split_.encoders == 1) return std::make_unique<StoppableEncoder>(std::move(first), stop);
+  auto next = [this, &codec, unused = std::make_shared<EncoderPtr>(std::move(first))](std::stop_token hurry) {
+    return std::make_unique<StoppableEncoder>(*unused ? std::move(*unused) : open(codec), std::move(hurry));
+  };
+  return std::make_unique<ParallelEncoder>(std::move(next), split_, stop);
 }
 
 void VideoEncoder::add_stream() {
@@ -216,12 +234,14 @@ void VideoEncoder::write(const Frame& frame, const Baggage& baggage) {
   set_duration(*picture, std::max<std::int64_t>(
                              1, av_rescale_q(baggage.duration, media_.video.time_base, context_.time_base)));
   durations_[*pts] = duration_of(*picture);
-  write_packets(encoder_.encode(std::move(picture)));
+  ++pictures_;
+  write_packets(encoder_->encode(std::move(picture)));
 }
 
 bool VideoEncoder::write_packets(const std::vector<PacketPtr>& packets) {
   for (const PacketPtr& packet : packets) {
     if (const auto duration = durations_.extract(packet->pts)) packet->duration = duration.mapped();
+    if (before_packet_) before_packet_();
     muxer_.write(*packet, *stream_, context_.time_base);
     ++packets_;
   }
@@ -229,10 +249,10 @@ bool VideoEncoder::write_packets(const std::vector<PacketPtr>& packets) {
 }
 
 bool VideoEncoder::drain(bool hurry) {
-  if (hurry) encoder_.hurry();
-  while (write_packets(encoder_.drain())) {
+  if (hurry) encoder_->hurry();
+  while (write_packets(encoder_->drain())) {
   }
-  return !encoder_.gave_up();
+  return !encoder_->gave_up();
 }
 
 std::vector<std::string> VideoEncoder::left_out() const {
@@ -258,6 +278,7 @@ std::vector<std::string> VideoEncoder::describe() const {
                                 palette_ ? "a palette for each frame" : "libswscale"));
   }
   lines.push_back(fmt::format("encoder: {}, {}{}", describe_codec(context_), encoded, option_text_));
+  lines.push_back(split_.describe());
   return lines;
 }
 

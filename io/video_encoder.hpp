@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
+#include "io/encoder.hpp"
+#include "io/encoder_split.hpp"
 #include "io/output_picture.hpp"
 #include "io/palette.hpp"
 #include "io/scaler.hpp"
-#include "io/stoppable_encoder.hpp"
 
 namespace framefuse::io {
 
@@ -13,23 +15,30 @@ namespace framefuse::io {
 class VideoEncoder {
  public:
   /// Opens the encoder and adds its stream. Throws ConfigError where it refuses the settings.
-  VideoEncoder(const AVCodec& codec, OutputPicture picture, const std::vector<LibraryOption>& options,
-               const Media& media, Muxer& muxer, std::stop_token stop);
+  VideoEncoder(const AVCodec& codec, OutputPicture picture, std::vector<LibraryOption> options,
+               const OutputSettings& settings, const Media& media, Muxer& muxer, const std::stop_token& stop);
 
   [[nodiscard]] const ImageType& type() const { return picture_.type; }
+  [[nodiscard]] const EncoderSplit& split() const { return split_; }
+
+  /// Has `listener` called before each packet is written.
+  void before_each_packet(std::function<void()> listener) { before_packet_ = std::move(listener); }
 
   void write(const Frame& frame, const Baggage& baggage);
   /// Writes what the encoder still holds; in a `hurry` or after a stop, only what comes quickly. Returns
   /// whether every picture is written.
   bool drain(bool hurry);
 
+  /// How many have gone into the encoder.
+  [[nodiscard]] std::int64_t pictures() const { return pictures_; }
   [[nodiscard]] std::int64_t packets() const { return packets_; }
   [[nodiscard]] std::vector<std::string> left_out() const;
   [[nodiscard]] std::vector<std::string> describe() const;
 
  private:
   [[nodiscard]] EncoderPtr configure(const AVCodec& codec, int width, int height) const;
-  EncoderPtr open(const AVCodec& codec, const std::vector<LibraryOption>& options);
+  EncoderPtr open(const AVCodec& codec);
+  std::unique_ptr<Encoder> start(const AVCodec& codec, const std::stop_token& stop);
   void add_stream();
   std::optional<std::int64_t> place_in_time(const Baggage& baggage);
   /// Moves `pts` on where the container's coarser clock would give it the time of the picture before.
@@ -47,11 +56,14 @@ class VideoEncoder {
   bool write_packets(const std::vector<PacketPtr>& packets);
 
   OutputPicture picture_;
+  std::vector<LibraryOption> options_;
+  OutputSettings settings_;
   const Media& media_;
   Muxer& muxer_;
   FramePtr records_;  ///< Holds the side data that every frame gets.
   std::string option_text_;
-  StoppableEncoder encoder_;
+  EncoderSplit split_;
+  std::unique_ptr<Encoder> encoder_;
   const AVCodecContext& context_;
   AVStream* stream_ = nullptr;
   Scaler scaler_;
@@ -59,6 +71,8 @@ class VideoEncoder {
   std::map<std::int64_t, std::int64_t> durations_;  ///< By time, of the pictures inside the encoder.
   std::optional<std::int64_t> last_pts_;
   std::optional<std::int64_t> last_tick_;  ///< In the time base of the stream.
+  std::function<void()> before_packet_;
+  std::int64_t pictures_ = 0;
   std::int64_t packets_ = 0;
   std::int64_t dropped_ = 0;
   bool moved_ = false;
