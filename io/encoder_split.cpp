@@ -11,6 +11,7 @@ extern "C" {
 #include <array>
 #include <climits>
 #include <cmath>
+#include <cstring>
 
 #include "io/stitcher.hpp"
 
@@ -77,6 +78,12 @@ KeyframeRule keyframes_of(const AVCodecContext& encoder) {
   return rule;
 }
 
+bool uses_macroblock_tree(const AVCodecContext& encoder) {
+  const std::string all = nested_options(encoder) + option_of(encoder, "preset") + option_of(encoder, "tune");
+  return is_one_of(encoder.codec->name, "libx264,libx264rgb") && option_of(encoder, "mbtree") != "false" &&
+         first_in(all, {"ultrafast", "superfast", "zerolatency", "mbtree=0", "no-mbtree"}) == nullptr;
+}
+
 bool aims_at_bitrate(const AVCodecContext& encoder) {
   const char* name = encoder.codec->name;
   if (encoder.rc_max_rate > 0 || encoder.rc_min_rate > 0 || encoder.rc_buffer_size > 0) return true;
@@ -130,6 +137,7 @@ int encoders_that_pay(const AVCodecContext& encoder, int cores) {
 EncoderSplit choose_split(const AVCodecContext& encoder, const OutputSettings& settings) {
   EncoderSplit split{.threads = settings.cores,
                      .keyframes = keyframes_of(encoder),
+                     .starts_coarse = uses_macroblock_tree(encoder),
                      .obstacle = obstacle_of(encoder, settings)};
   if (!split.obstacle.empty()) return split;
 
@@ -156,6 +164,15 @@ EncoderSplit choose_split(const AVCodecContext& encoder, const OutputSettings& s
   }
   split.waiting_bytes = static_cast<std::size_t>(std::min(room, (split.encoders - 1) * run_bytes));
   return split;
+}
+
+void EncoderSplit::resume_with(AVFrame& picture) const {
+  if (!starts_coarse) return;
+  // Three of x264's 51 steps, which is its `ipratio`. On a still scene the whole run inherits the loss.
+  const AVRegionOfInterest all{sizeof all, 0, picture.height, 0, picture.width, {-3, 51}};
+  std::memcpy(
+      allocated(av_frame_new_side_data(&picture, AV_FRAME_DATA_REGIONS_OF_INTEREST, sizeof all))->data, &all,
+      sizeof all);
 }
 
 std::string EncoderSplit::describe() const {

@@ -77,7 +77,10 @@ ParallelEncoder::~ParallelEncoder() {
 
 std::vector<PacketPtr> ParallelEncoder::encode(FramePtr picture) {
   std::vector<PacketPtr> ready;
-  if (cutter_.starts_run(*picture)) start_run(ready);
+  if (cutter_.starts_run(*picture)) {
+    if (!first_) split_.resume_with(*picture);
+    start_run(ready);
+  }
   std::size_t waiting = 0;
   collect(ready, [&] {
     waiting = waiting_bytes_;
