@@ -62,6 +62,8 @@ class Backend {
   virtual ~Backend() = default;
   /// Such as "NVIDIA H100" or "AVX2, 8 threads".
   [[nodiscard]] virtual std::string description() const = 0;
+  /// Whether its plans may have a `Sweep::second`.
+  [[nodiscard]] virtual bool resamples_both_axes() const { return false; }
   /// A copy of `contents`, or zeros where that is null.
   [[nodiscard]] virtual std::shared_ptr<char> allocate(std::size_t bytes, const void* contents) = 0;
   /// Copies host memory, which is free again on return, in the order of `stream`.

@@ -152,6 +152,7 @@ CompiledChain::CompiledChain(std::shared_ptr<Backend> backend, std::vector<Filte
       filters_(std::move(filters)),
       request_(request),
       blocks_(predecessor != nullptr ? predecessor->blocks_ : std::make_shared<Blocks>()) {
+  request_.resamples_both_axes = backend_->resamples_both_axes();
   check_image_type(request.input);
   check_image_type(request.output);
   // A picture with one row of chroma has no second field.

@@ -2,6 +2,7 @@ namespace adjust {
 
 struct Luma : common::OfChannel {
   static constexpr const char* name = "adjust::Luma";
+  static constexpr bool placeless = true;
   enum { gain, lift, exponent, lowest, highest };
 
   static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {
@@ -15,6 +16,7 @@ struct Luma : common::OfChannel {
 
 struct Chroma {
   static constexpr const char* name = "adjust::Chroma";
+  static constexpr bool placeless = true;
   static constexpr ChannelSet reads = chroma_channels;
   static constexpr ChannelSet writes = chroma_channels;
   enum { cosine, sine, largest };

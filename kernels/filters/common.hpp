@@ -125,6 +125,7 @@ struct Weigh {
 template <bool Warped>
 struct Curve : OfChannel {
   static constexpr const char* name = Warped ? "common::Curve<true>" : "common::Curve<false>";
+  static constexpr bool placeless = true;
   enum { last, gain, lift };
 
   static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {
@@ -136,6 +137,7 @@ struct Curve : OfChannel {
 /// Scales linear light by a power of its luminance: HLG's step between scene and display.
 struct ScaleByLuminance : OfColour {
   static constexpr const char* name = "common::ScaleByLuminance";
+  static constexpr bool placeless = true;
   enum { gain, exponent };
 
   static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {
@@ -148,6 +150,7 @@ struct ScaleByLuminance : OfColour {
 struct Restore : FromSources {
   static constexpr const char* name = "common::Restore";
   static constexpr int rows = 4;
+  static constexpr int reach = 0;
   static void apply(Lane* p, const Site& site, const Arguments& a) { p[0] = read(a.sources[0], site); }
 };
 

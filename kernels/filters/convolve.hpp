@@ -7,6 +7,8 @@ struct Sum : common::FromSources {
                                       : Side == 5 ? "convolve::Sum<5>"
                                                   : "convolve::Sum<0>";
   static constexpr int rows = Side == 0 ? 1 : 4;
+  static constexpr int reach = Side == 0 ? -1 : Side / 2;
+  static constexpr int widest_reach = Side == 0 ? 7 : reach;
   enum { bias, given_side };
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {

@@ -32,6 +32,7 @@ struct Curve {
 
 struct Map : common::OfChannel {
   static constexpr const char* name = "equalize::Map";
+  static constexpr bool placeless = true;
   enum { last_bin, strength, lowest, highest };
 
   static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {

@@ -3,6 +3,7 @@ namespace sharpen {
 /// The channel holds the blurred picture, and the source the sharp one.
 struct Unsharp : common::OfChannel {
   static constexpr const char* name = "sharpen::Unsharp";
+  static constexpr int reach = 0;
   enum { amount, lowest, highest };
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {

@@ -3,6 +3,7 @@ namespace threshold {
 template <bool Soft>
 struct Step : common::OfChannel {
   static constexpr const char* name = Soft ? "threshold::Step<true>" : "threshold::Step<false>";
+  static constexpr bool placeless = true;
   enum { level, steepness };
 
   static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {

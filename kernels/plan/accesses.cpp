@@ -1,5 +1,7 @@
 #include "kernels/plan/accesses.hpp"
 
+#include <algorithm>
+
 #include "kernels/plan/colour.hpp"
 
 namespace framefuse {
@@ -102,6 +104,10 @@ ChannelSet channels_of(const Accesses& accesses) {
 Shifts shifts_of(const Accesses& accesses) {
   const Layout& chroma = accesses[accesses[1].used() ? 1 : 2].layout;
   return {chroma.shift_x, chroma.shift_y};
+}
+
+bool is_strided(const Accesses& accesses) {
+  return std::ranges::any_of(accesses, [](const Access& access) { return access.layout.strided; });
 }
 
 bool packs_chroma_with_luma(const Accesses& accesses) {

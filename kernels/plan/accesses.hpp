@@ -45,6 +45,7 @@ constexpr int float_pitch(int width) { return divide_up(width, 16) * 16; }
 ChannelSet channels_of(const Accesses& accesses);
 /// Of the chroma among `accesses`.
 Shifts shifts_of(const Accesses& accesses);
+bool is_strided(const Accesses& accesses);
 bool packs_chroma_with_luma(const Accesses& accesses);
 
 /// The accesses of `channels`; on the chroma grid they are no longer subsampled.

@@ -21,6 +21,13 @@ Shifts working_shifts(const PlanRequest& request, bool deinterlaces) {
   return {std::min(input.x, output.chroma_shift_x), std::min(input.y, output.chroma_shift_y)};
 }
 
+/// Whether they resample along different axes.
+bool cross(const Core& a, const Core& b) {
+  const auto* first = std::get_if<Resampling>(&a);
+  const auto* second = std::get_if<Resampling>(&b);
+  return first != nullptr && second != nullptr && first->vertical != second->vertical;
+}
+
 }  // namespace
 
 ChainBuilder::ChainBuilder(const PlanRequest& request, bool deinterlaces)
@@ -98,7 +105,12 @@ void ChainBuilder::separable(const std::function<std::vector<Core>(int)>& cores)
   std::vector<Core> luma = cores(0);
   std::vector<Core> chroma = steps_.working.any() ? cores(1) : luma;
   for (std::size_t index = 0; index < luma.size(); ++index) {
-    steps_.steps.emplace_back(SeparableStep{label_, {std::move(luma[index]), std::move(chroma.at(index))}});
+    SeparableStep step{label_, {luma[index], chroma.at(index)}};
+    if (request_.resamples_both_axes && index + 1 < luma.size() && cross(luma[index], luma[index + 1])) {
+      ++index;
+      step.seconds = {std::get<Resampling>(luma[index]), std::get<Resampling>(chroma.at(index))};
+    }
+    steps_.steps.emplace_back(std::move(step));
   }
 }
 

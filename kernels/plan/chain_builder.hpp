@@ -61,11 +61,13 @@ class ChainBuilder {
 
   void transform(const Matrix& matrix) { add(Op::affine(label_, matrix)); }
 
-  /// A call of `Function`, which has `name`, `reads` and `writes`, and may have `rows` (see Arithmetic).
+  /// A call of `Function`, which has `name`, `reads` and `writes`, and may have Arithmetic's `rows` and
+  /// `reach`.
   template <class Function>
   [[nodiscard]] Op call(const std::vector<double>& values, Inputs inputs = {}) const {
     Arithmetic code{Function::name, inputs.channel};
     if constexpr (requires { Function::rows; }) code.rows = Function::rows;
+    if constexpr (requires { Function::reach; }) code.reach = Function::reach;
     return {label_,
             Function::reads << inputs.channel,
             Function::writes << inputs.channel,

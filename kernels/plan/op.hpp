@@ -81,6 +81,8 @@ struct Arithmetic {
   std::string name;
   int channel = 0;  ///< The one that the function sees as its first.
   int rows = 0;     ///< Where not 0, the GPU gives each thread a narrow patch of this many rows.
+  /// Where not negative, every read of a source is `read` at a constant offset of at most this many samples.
+  int reach = -1;
 };
 
 /// Four float planes in one of the plan's storages.

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "kernels/plan/accesses.hpp"
+
 namespace framefuse {
 namespace {
 
@@ -32,6 +34,10 @@ std::string describe(const Accesses& accesses, const Plan& plan) {
   return fmt::format("{} {}{}{}", place, channels, notes, smooth ? ", chroma interpolated" : "");
 }
 
+std::string describe(const Resampling& resampling) {
+  return fmt::format("{}, {} taps", resampling.vertical ? "vertical" : "horizontal", resampling.taps);
+}
+
 std::string describe(const Sweep& sweep, const Plan& plan) {
   std::vector<std::string> steps;
   if (std::ranges::any_of(sweep.loads, &Access::used)) {
@@ -47,8 +53,8 @@ std::string describe(const Sweep& sweep, const Plan& plan) {
     steps.push_back(fmt::format("{} ({}x{} taps)", sweep.core_label, 2 * convolution->horizontal.size() - 1,
                                 2 * convolution->vertical.size() - 1));
   } else if (const auto* resampling = std::get_if<Resampling>(&sweep.core)) {
-    steps.push_back(fmt::format("{} ({}, {} taps)", sweep.core_label,
-                                resampling->vertical ? "vertical" : "horizontal", resampling->taps));
+    steps.push_back(fmt::format("{} ({}{})", sweep.core_label, describe(*resampling),
+                                sweep.second ? "; " + describe(*sweep.second) : ""));
   } else if (const auto* histogram = std::get_if<Histogram>(&sweep.core)) {
     steps.push_back(fmt::format("{} (histogram, {} bins)", sweep.core_label, histogram->bins));
   }
@@ -65,9 +71,7 @@ int Sweep::rows_per_step() const {
   return std::ranges::any_of(loads, halves_rows) || std::ranges::any_of(stores, halves_rows) ? 2 : 1;
 }
 
-bool Sweep::is_strided() const {
-  return std::ranges::any_of(loads, [](const Access& access) { return access.layout.strided; });
-}
+bool Sweep::is_strided() const { return framefuse::is_strided(loads); }
 
 std::vector<const UserKernel*> kernels_of(std::span<const Pass> passes) {
   std::vector<const UserKernel*> kernels;

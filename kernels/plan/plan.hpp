@@ -19,6 +19,7 @@ struct PlanRequest {
   bool in_place = false;  ///< The output may be the input; their types are then equal.
   Signal signal{};
   Field field = Field::both;
+  bool resamples_both_axes = false;  ///< The back end can, in one sweep.
 
   [[nodiscard]] int row_step() const { return field == Field::both ? 1 : 2; }
   [[nodiscard]] int first_row() const { return field == Field::bottom ? 1 : 0; }
@@ -99,6 +100,7 @@ struct Sweep {
   Accesses loads;
   std::vector<Op> before;
   Core core;
+  std::optional<Resampling> second;  ///< Follows a resampling, along the other axis, if the request allows.
   std::string core_label;
   ChannelSet core_channels = 0;
   std::vector<Op> after;

@@ -42,10 +42,8 @@ struct Hold {
   std::array<SourceRef, 4> sources;
 };
 
-Size size_after(const Core& core, Size size) {
-  if (const auto* resampling = std::get_if<Resampling>(&core)) {
-    (resampling->vertical ? size.height : size.width) = static_cast<int>(resampling->first.size());
-  }
+Size size_after(const Resampling& resampling, Size size) {
+  (resampling.vertical ? size.height : size.width) = static_cast<int>(resampling.first.size());
   return size;
 }
 
@@ -152,9 +150,14 @@ class Planner {
     const bool fuses = !core_ && has_shifts(source_, before.needs, working_) &&
                        (!working_.any() || keeps_chroma_apart(before_, varying)) &&
                        std::ranges::all_of(before.ops, [](const Op& op) { return op.sources.empty(); });
-    if (!fuses) spill(live_, working_);
+    // Along both axes at once, a transposed picture would be read against its grain.
+    if (!fuses || (step.seconds[0] && is_strided(source_))) spill(live_, working_);
     append(after_, refill(before_));
-    for (int grid = 0; grid < 2; ++grid) sizes_[grid] = size_after(step.cores[grid], sizes_[grid]);
+    for (int grid = 0; grid < 2; ++grid) {
+      if (const auto* first = std::get_if<Resampling>(&step.cores[grid]))
+        sizes_[grid] = size_after(*first, sizes_[grid]);
+      if (const auto& second = step.seconds[grid]) sizes_[grid] = size_after(*second, sizes_[grid]);
+    }
     core_ = std::move(step);
   }
 
@@ -327,6 +330,7 @@ class Planner {
       Sweep sweep = per_pixel_sweep(before_, target, after.needs, on_chroma_grid);
       sweep.size = sizes_[on_chroma_grid ? 1 : 0];
       sweep.core = core_->cores[on_chroma_grid ? 1 : 0];
+      sweep.second = core_->seconds[on_chroma_grid ? 1 : 0];
       sweep.core_label = core_->label;
       sweep.core_channels = after.needs;
       sweep.after = on_grid(std::move(after.ops), on_chroma_grid);

@@ -8,6 +8,7 @@ namespace framefuse {
 struct SeparableStep {
   std::string label;
   std::array<Core, 2> cores;  ///< For luma and alpha, and for subsampled chroma.
+  std::array<std::optional<Resampling>, 2> seconds{};
 };
 
 struct HistogramStep {

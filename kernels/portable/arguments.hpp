@@ -64,12 +64,19 @@ struct Source {
     Lattice lattice;
   };
 
+  /// On the GPU, the values around the pixel, in registers.
+  struct Near {
+    const float* centre = nullptr;
+    int pitch = 0;  ///< 0 where they are not there.
+  };
+
   const Samples* samples = nullptr;
   int bytes = 0;  ///< 0 where every value is the offset.
   int step = 0;
   int shift_x = 0;  ///< 1 where a sample covers two columns of the sweep.
   int shift_y = 0;
   bool aligned = false;  ///< Samples lie on multiples of their size.
+  Near near{};
 };
 
 struct FrameInfo {
