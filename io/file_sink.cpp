@@ -55,7 +55,7 @@ class FileSink::State {
   }
 
   [[nodiscard]] Frame blank_frame(const Frame& source) const {
-    Frame frame = view_of(*make_slot_frame(type(), memory_), type());
+    Frame frame = view_of(*make_slot_frame(type(), encoder_.memory(memory_)), type());
     if (frame.image && source.image) frame.image->interlaced = source.image->interlaced;
     frame.time = source.time;
     frame.baggage = source.baggage;

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "io/gpu_jpeg_encoder.hpp"
 #include "io/scaler.hpp"
 #include "io/slot_frame.hpp"
+#include "io/stoppable_encoder.hpp"
 
 namespace framefuse::io {
 
-Frame shrink(const Frame& frame, int side, FrameMemory& memory) {
+Frame shrink(Frame frame, int side, FrameMemory& memory, Gpu* gpu) {
+  if (frame.image.value().memory == Memory::device) frame = copy_to(memory, frame, *gpu->take_lane());
   ImageType type = frame.image->type;
   const int longest = std::max(type.width, type.height);
   if (longest <= side) return frame;
@@ -29,27 +32,38 @@ Frame make_jpeg_frame(int width, int height, FrameMemory& memory) {
   return view_of(*make_slot_frame(type, memory), type);
 }
 
-std::string encode_jpeg(const Frame& frame) {
+std::string encode_jpeg(const Frame& frame, const std::shared_ptr<Gpu>& gpu) {
   constexpr std::string_view action = "Cannot encode a JPEG picture";
   constexpr int quantiser = 3;
-  const FramePtr picture = wrap(frame);
-  const CodecPtr codec = make_codec(avcodec_find_encoder(AV_CODEC_ID_MJPEG));
-  codec->width = picture->width;
-  codec->height = picture->height;
-  picture->format = codec->pix_fmt = AV_PIX_FMT_YUVJ420P;
-  picture->color_range = codec->color_range = AVCOL_RANGE_JPEG;
-  picture->quality = codec->global_quality = quantiser * FF_QP2LAMBDA;
-  codec->flags |= AV_CODEC_FLAG_QSCALE;
-  codec->time_base = {1, 25};
-  Dictionary options;
-  options.set("huffman",
-              "default");  // Optimal tables take a second pass, to save bytes that cost nothing here.
-  check(avcodec_open2(codec.get(), nullptr, options.address()), action);
-  check(avcodec_send_frame(codec.get(), picture.get()), action);
-  check(avcodec_send_frame(codec.get(), nullptr), action);
-  const PacketPtr packet = make_packet();
-  check(avcodec_receive_packet(codec.get(), packet.get()), action);
-  return {packet->data, packet->data + packet->size};
+  FramePtr picture = wrap(frame);
+  picture->format = AV_PIX_FMT_YUVJ420P;
+  picture->color_range = AVCOL_RANGE_JPEG;
+  picture->quality = quantiser * FF_QP2LAMBDA;
+  const auto configure = [&] {
+    EncoderPtr codec(make_codec(avcodec_find_encoder(AV_CODEC_ID_MJPEG)).release());
+    codec->width = picture->width;
+    codec->height = picture->height;
+    codec->pix_fmt = AV_PIX_FMT_YUVJ420P;
+    codec->color_range = picture->color_range;
+    codec->global_quality = picture->quality;
+    codec->flags |= AV_CODEC_FLAG_QSCALE;
+    codec->time_base = {1, 25};
+    // Optimal tables take a second pass, to save bytes that cost nothing here.
+    check(av_opt_set(codec->priv_data, "huffman", "default", 0), action);
+    return codec;
+  };
+  EncoderPtr codec = configure();
+  std::unique_ptr<Encoder> encoder;
+  if (gpu && GpuJpegEncoder::obstacle(*codec, *gpu).empty()) {
+    encoder = std::make_unique<GpuJpegEncoder>(std::move(codec), configure(), gpu, 1);
+  } else {
+    check(avcodec_open2(codec.get(), nullptr, nullptr), action);
+    encoder = std::make_unique<StoppableEncoder>(std::move(codec), std::stop_token());
+  }
+  std::vector<PacketPtr> packets = encoder->encode(std::move(picture));
+  if (packets.empty()) packets = encoder->drain();
+  const AVPacket& packet = *packets.at(0);
+  return {packet.data, packet.data + packet.size};
 }
 
 }  // namespace framefuse::io

@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "framefuse/error.hpp"
+#include "io/cuda_frame_encoder.hpp"
 #include "io/encoder_options.hpp"
+#include "io/gpu_jpeg_encoder.hpp"
 #include "io/output_format.hpp"
 #include "io/parallel_encoder.hpp"
 #include "io/pixel_format.hpp"
@@ -19,6 +21,13 @@ namespace framefuse::io {
 namespace {
 
 constexpr std::string_view action = "Cannot prepare the video for its encoder";
+
+constexpr std::string_view nvenc_advice =
+    " It needs an NVIDIA card with an NVENC unit, which the A100 and the H100 lack; `framefuse devices` "
+    "lists the "
+    "encoders that open here, such as libx264.";
+
+bool is_nvenc(const AVCodec& codec) { return std::string_view(codec.name).ends_with("_nvenc"); }
 
 void add_side_data(AVFrame& frame, AVFrameSideDataType type, const std::vector<std::uint8_t>& bytes) {
   std::ranges::copy(bytes, allocated(av_frame_new_side_data(&frame, type, bytes.size()))->data);
@@ -125,6 +134,7 @@ EncoderPtr VideoEncoder::open(const AVCodec& codec) {
     option_text_ = set_encoder_options(*context, options_, picture_.side_data);
     split_ = choose_split(*context, settings_);
     limit_threads(*context, split_.threads);
+    if (settings_.gpu && is_nvenc(codec)) take_cuda_frames(*context, *settings_.gpu);
     take_complaints();
     const int result = avcodec_open2(context.get(), &codec, nullptr);
     if (result >= 0) {
@@ -134,13 +144,45 @@ EncoderPtr VideoEncoder::open(const AVCodec& codec) {
     if (result == AVERROR(ENOMEM)) check(result, action);
     failure = error_text(result);
   }
-  throw ConfigError(fmt::format("The {} encoder does not start for {}x{} {}{}{}: {}.", codec.name, width,
+  throw ConfigError(fmt::format("The {} encoder does not start for {}x{} {}{}{}: {}.{}", codec.name, width,
                                 height, av_get_pix_fmt_name(picture_.encoded),
-                                option_text_.empty() ? "" : " with", option_text_, failure));
+                                option_text_.empty() ? "" : " with", option_text_, failure,
+                                is_nvenc(codec) ? nvenc_advice : ""));
+}
+
+std::unique_ptr<Encoder> VideoEncoder::start_nvjpeg(const AVCodec& codec) {
+  if (!settings_.gpu || settings_.encoder == CodecPlace::cpu || !is_one_of(codec.name, "mjpeg"))
+    return nullptr;
+  std::array<EncoderPtr, 2> contexts;
+  for (EncoderPtr& context : contexts) {
+    context = configure(codec, type().width, type().height);
+    option_text_ = set_encoder_options(*context, options_, picture_.side_data);
+  }
+  if (const std::string obstacle = GpuJpegEncoder::obstacle(*contexts[0], *settings_.gpu);
+      !obstacle.empty()) {
+    spdlog::info("encoding in software: {}", obstacle);
+    return nullptr;
+  }
+  split_ = choose_split(*contexts[0], settings_);
+  split_.encoders = 1;
+  // Each picture waits for the GPU several times, so it takes a few to keep it busy.
+  constexpr int that_pay = 4;
+  const int at_once = settings_.live || settings_.cores == 1 ? 1
+                      : settings_.encoders > 0               ? settings_.encoders
+                                                             : that_pay;
+  place_ = "nvJPEG";
+  return std::make_unique<GpuJpegEncoder>(std::move(contexts[0]), std::move(contexts[1]), settings_.gpu,
+                                          at_once);
 }
 
 std::unique_ptr<Encoder> VideoEncoder::start(const AVCodec& codec, const std::stop_token& stop) {
+  if (std::unique_ptr<Encoder> on_gpu = start_nvjpeg(codec)) return on_gpu;
   EncoderPtr first = open(codec);
+  if (first->hw_frames_ctx != nullptr) {
+    place_ = "frames that stay on the GPU";
+    return std::make_unique<CudaFrameEncoder>(std::make_unique<StoppableEncoder>(std::move(first), stop),
+                                              *settings_.gpu);
+  }
   if (settings_.encoders > 1 && !split_.obstacle.empty())
     spdlog::warn("one encoder does all the work, since {}", split_.obstacle);
   if (split_.encoders == 1) return std::make_unique<StoppableEncoder>(std::move(first), stop);
@@ -277,7 +319,8 @@ std::vector<std::string> VideoEncoder::describe() const {
     lines.push_back(fmt::format("host conversion: {} to {} by {}", type().format->name, encoded,
                                 palette_ ? "a palette for each frame" : "libswscale"));
   }
-  lines.push_back(fmt::format("encoder: {}, {}{}", describe_codec(context_), encoded, option_text_));
+  lines.push_back(fmt::format("encoder: {}{}{}, {}{}", describe_codec(context_), place_.empty() ? "" : " on ",
+                              place_, encoded, option_text_));
   lines.push_back(split_.describe());
   return lines;
 }

@@ -5,6 +5,7 @@
 
 #include "io/encoder.hpp"
 #include "io/encoder_split.hpp"
+#include "io/gpu.hpp"
 #include "io/output_picture.hpp"
 #include "io/palette.hpp"
 #include "io/scaler.hpp"
@@ -19,6 +20,10 @@ class VideoEncoder {
                const OutputSettings& settings, const Media& media, Muxer& muxer, const std::stop_token& stop);
 
   [[nodiscard]] const ImageType& type() const { return picture_.type; }
+  /// Where its pictures are best written: on its GPU, or in `ring`.
+  [[nodiscard]] FrameMemory& memory(FrameMemory& ring) const {
+    return place_.empty() || grows() ? ring : *settings_.gpu;
+  }
   [[nodiscard]] const EncoderSplit& split() const { return split_; }
 
   /// Has `listener` called before each packet is written.
@@ -38,6 +43,8 @@ class VideoEncoder {
  private:
   [[nodiscard]] EncoderPtr configure(const AVCodec& codec, int width, int height) const;
   EncoderPtr open(const AVCodec& codec);
+  /// Null where the pictures are not JPEG, or nvJPEG cannot encode them.
+  std::unique_ptr<Encoder> start_nvjpeg(const AVCodec& codec);
   std::unique_ptr<Encoder> start(const AVCodec& codec, const std::stop_token& stop);
   void add_stream();
   std::optional<std::int64_t> place_in_time(const Baggage& baggage);
@@ -62,6 +69,7 @@ class VideoEncoder {
   Muxer& muxer_;
   FramePtr records_;  ///< Holds the side data that every frame gets.
   std::string option_text_;
+  std::string place_;  ///< For `explain`; empty where the encoder reads host memory.
   EncoderSplit split_;
   std::unique_ptr<Encoder> encoder_;
   const AVCodecContext& context_;

@@ -71,7 +71,8 @@ Report run_job(const Config& config, const JobSettings& settings, const JobContr
   if (reloader) reloader->start(*stage, std::move(job.chain), job.backend, job.source.info().interlaced);
   std::optional<JobRemote> remote;
   if (settings.pipeline.preview)
-    remote.emplace(JobRemote::Parts{*reloader, stage->tap(), job.request.orientation}, control);
+    remote.emplace(JobRemote::Parts{*reloader, stage->tap(), job.request.orientation, job.backend.codecs},
+                   control);
 
   Report report;
   const double start_up = stopwatch.seconds();

@@ -71,12 +71,12 @@ std::optional<Comparison> JobRemote::compare(std::chrono::milliseconds patience)
 }
 
 std::string JobRemote::jpeg_of(const io::Frame& frame, Orientation orientation) {
-  const io::Frame small = io::shrink(frame, longest_side, ring_);
+  const io::Frame small = io::shrink(frame, longest_side, ring_, parts_.gpu.get());
   const ImageType& type = small.image->type;
   const io::Frame upright = orientation.transpose ? io::make_jpeg_frame(type.height, type.width, ring_)
                                                   : io::make_jpeg_frame(type.width, type.height, ring_);
   CompiledChain(backend_, {}, {type, upright.image->type, orientation}).run(*small.image, *upright.image, {});
-  return io::encode_jpeg(upright);
+  return io::encode_jpeg(upright, parts_.gpu);
 }
 
 void JobRemote::seek(double fraction) {

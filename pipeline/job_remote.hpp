@@ -15,6 +15,7 @@ class JobRemote final : public Remote {
     Reloader& reloader;
     FrameTap& tap;
     Orientation orientation;             ///< Of the input.
+    std::shared_ptr<io::Gpu> gpu;        ///< May be null.
     std::function<void(double)> seek{};  ///< Takes a fraction; empty where the input cannot.
   };
 

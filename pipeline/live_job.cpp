@@ -111,7 +111,8 @@ Report run_live(const Config& config, const JobSettings& settings, const JobCont
   reloader.start(*stage, std::move(job.chain), job.backend, job.source.info().interlaced);
   std::optional<JobRemote> remote;
   if (settings.pipeline.preview) {
-    remote.emplace(JobRemote::Parts{reloader, stage->tap(), job.request.orientation, seeker(job.source)},
+    remote.emplace(JobRemote::Parts{reloader, stage->tap(), job.request.orientation, job.backend.codecs,
+                                    seeker(job.source)},
                    control);
   }
   const double start_up = stopwatch.seconds();

@@ -71,6 +71,12 @@ def framefuse(tmp_path: Path, tmp_path_factory: pytest.TempPathFactory) -> Itera
     runner.kill_started()
 
 
+@pytest.fixture
+def gpu(framefuse: Framefuse) -> None:
+    if framefuse.backend != "cuda":
+        pytest.skip("needs a GPU: set FRAMEFUSE_BACKEND=cuda")
+
+
 @pytest.fixture(scope="session")
 def repository() -> Path:
     return REPOSITORY

@@ -37,12 +37,6 @@ NOT_SPLIT = {
 }
 
 
-@pytest.fixture
-def gpu(framefuse):
-    if framefuse.backend != "cuda":
-        pytest.skip("needs a GPU")
-
-
 @pytest.fixture(scope="module")
 def clip(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clips")
