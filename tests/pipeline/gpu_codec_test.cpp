@@ -54,7 +54,7 @@ std::vector<std::uint8_t> samples_of(const AVFrame& frame) {
 
 TEST(GpuCodecs, AnEncoderOnTheGpuGetsEverySample) {
   FRAMEFUSE_SKIP_WITHOUT("cuda");
-  const std::shared_ptr<io::Gpu> gpu = choose_backend({.backend = BackendChoice::cuda}).codecs;
+  const std::shared_ptr<io::Gpu> gpu = choose_backend({}).codecs;
   Ring ring;
   std::mt19937 random(1);
   for (const char* name : {"yuv420p", "nv12", "p010", "yuv444p"}) {
