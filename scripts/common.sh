@@ -67,6 +67,17 @@ if [[ -n ${FRAMEFUSE_FFMPEG_PREFIX:-} ]]; then
   PATH=$PWD/$build_folder/ffmpeg/bin:$PATH
 fi
 
+# fetch_nvjpeg FOLDER: puts NVIDIA's wheel for that build's Toolkit in FOLDER/nvjpeg.
+fetch_nvjpeg() {
+  local nvcc major wheel
+  nvcc=$(sed -n 's/^CUDAToolkit_BIN_DIR:PATH=//p' "$1/CMakeCache.txt")/nvcc
+  major=$("$nvcc" --version | sed -nE 's/.*release ([0-9]+).*/\1/p') || return
+  wheel="nvidia-nvjpeg==$major.*"
+  ((major >= 13)) || wheel=nvidia-nvjpeg-cu$major
+  step "Fetching nvJPEG, which this CUDA Toolkit lacks"
+  (install_python_packages --retries 1 --no-deps --upgrade --target "$1/nvjpeg" "$wheel")
+}
+
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
   local folder=$1 generator=(-G Ninja)
@@ -74,6 +85,14 @@ configure() {
   [[ ! -f $folder/CMakeCache.txt ]] || generator=()
   cmake -S . -B "$folder" "${generator[@]}" --log-level=NOTICE \
     -DFRAMEFUSE_FFMPEG_PREFIX="${FRAMEFUSE_FFMPEG_PREFIX:-}" "$@"
+  if grep -q '^FRAMEFUSE_NVJPEG:.*NOTFOUND$' "$folder/CMakeCache.txt" &&
+    ! grep -q '^FRAMEFUSE_CUDA:BOOL=OFF$' "$folder/CMakeCache.txt"; then
+    if fetch_nvjpeg "$folder"; then
+      cmake -S . -B "$folder" --log-level=NOTICE
+    else
+      echo "nvJPEG could not be fetched, so this build does JPEG on the CPU." >&2
+    fi
+  fi
 }
 
 # compile FOLDER [TARGET...]: every target by default.
