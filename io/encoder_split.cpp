@@ -120,7 +120,7 @@ int encoders_that_pay(const AVCodecContext& encoder, int cores) {
   const double lines = std::sqrt(encoder.width * 9.0 / 16 * encoder.height);  // As if it were 16:9.
   double busy = cores;  // The cores that one encoder keeps at work.
   if (is_one_of(name, x26x)) {
-    busy = std::max(2.0, lines / 100);
+    busy = std::max(2.0, lines / 64);
   } else if (is_one_of(name, vpx_and_aom)) {
     busy = std::max(2.0, lines / 250);
   } else if (is_one_of(name, "ffv1")) {

@@ -26,8 +26,6 @@ class GpuLane {
   /// Between images of one size, wherever they lie. Their formats may differ where both are on the GPU.
   virtual void copy(const Image& from, const Image& to) = 0;
 
-  /// Decodes into planes on the GPU that have the file's size and subsampling. False where nvJPEG refuses it.
-  virtual bool decode_jpeg(std::span<const std::uint8_t> file, const Image& to) = 0;
   /// Encodes planes on the GPU with the quantisation tables of the JPEG file `model`.
   virtual std::vector<std::uint8_t> encode_jpeg(const Image& from, std::span<const std::uint8_t> model,
                                                 bool optimal_tables) = 0;
@@ -43,6 +41,10 @@ class Gpu : public FrameMemory {
   [[nodiscard]] virtual std::size_t spare_bytes() const = 0;
   /// Why nvJPEG cannot be used; empty where it can.
   virtual std::string jpeg_obstacle() = 0;
+  /// Whether it has engines that decode JPEG. The first call starts them, which takes tenths of a second.
+  virtual bool has_jpeg_hardware() = 0;
+  /// Decodes into planes on the GPU that have the file's size and subsampling. False where nvJPEG refuses it.
+  virtual bool decode_jpeg(std::span<const std::uint8_t> file, const Image& to) = 0;
 };
 
 }  // namespace framefuse::io

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "framefuse/error.hpp"
 #include "io/demuxer.hpp"
-#include "io/jpeg_segments.hpp"
+#include "io/jpeg.hpp"
 #include "io/slot_frame.hpp"
 
 namespace framefuse::io {
@@ -21,6 +22,16 @@ bool is_one_whole_scan(std::span<const std::uint8_t> scan) {
     if (marker != 0 && marker != 0xFF && !is_restart) return marker == 0xD9;
   }
   return false;
+}
+
+/// The segment, as libavcodec writes it.
+std::vector<std::uint8_t> standard_huffman_tables() {
+  const EncoderPtr encoder = make_jpeg_encoder(1, 1);
+  const std::vector<std::uint8_t> file = encode_blank_jpeg(*encoder, *make_frame());
+  const std::vector<JpegSegment> header = jpeg_header(file);
+  const auto tables = std::ranges::find(header, JpegSegment::huffman_tables, &JpegSegment::marker);
+  if (tables == header.end()) throw Error("libavcodec has written a JPEG file without Huffman tables.");
+  return {tables->bytes.begin(), tables->bytes.end()};
 }
 
 }  // namespace
@@ -76,7 +87,16 @@ FramePtr GpuJpegDecoder::decode(const AVPacket& packet) {
   model->width = width;
   model->height = height;
   FramePtr picture = slot_frame_like(*model, format, *gpu_);
-  return gpu_->take_lane()->decode_jpeg(file, image_of(*picture)) ? std::move(picture) : nullptr;
+  // Cameras leave the standard tables out, and nvJPEG does not assume them.
+  std::vector<std::uint8_t> completed;
+  if (std::ranges::count(header, JpegSegment::huffman_tables, &JpegSegment::marker) == 0) {
+    static const std::vector<std::uint8_t> tables = standard_huffman_tables();
+    completed.assign(file.begin(), file.end());
+    completed.insert(completed.begin() + (header.back().bytes.data() - file.data()), tables.begin(),
+                     tables.end());
+  }
+  return gpu_->decode_jpeg(completed.empty() ? file : completed, image_of(*picture)) ? std::move(picture)
+                                                                                     : nullptr;
 }
 
 }  // namespace framefuse::io

@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "framefuse/error.hpp"
-#include "io/jpeg_segments.hpp"
+#include "io/jpeg.hpp"
 #include "io/slot_frame.hpp"
 
 namespace framefuse::io {
 namespace {
 
 constexpr std::string_view action = "Cannot encode a JPEG picture";
-constexpr int block = 16;
 
 /// `file`, with the metadata of `model` in place of its own.
 PacketPtr with_metadata_of(std::span<const std::uint8_t> model, std::span<const std::uint8_t> file) {
@@ -47,26 +46,9 @@ GpuJpegEncoder::GpuJpegEncoder(EncoderPtr settings, EncoderPtr model, std::share
       model_encoder_(std::move(model)),
       gpu_(std::move(gpu)),
       at_once_(at_once) {
-  AVCodecContext& encoder = *model_encoder_;
   std::int64_t huffman = 0;
-  check(av_opt_get_int(encoder.priv_data, "huffman", 0, &huffman), action);
+  check(av_opt_get_int(settings_->priv_data, "huffman", 0, &huffman), action);
   optimal_tables_ = huffman != 0;
-  // nvJPEG wants a table for chroma too.
-  check(av_opt_set_int(encoder.priv_data, "force_duplicated_matrix", 1, 0), action);
-  encoder.width = encoder.height = block;
-  encoder.thread_count = 1;
-  check(avcodec_open2(&encoder, nullptr, nullptr), action);
-}
-
-void GpuJpegEncoder::encode_model(const AVFrame& picture) {
-  const FramePtr blank = make_heap_frame(model_encoder_->pix_fmt, block, block);
-  check(av_frame_copy_props(blank.get(), &picture), action);
-  std::fill_n(blank->buf[0]->data, blank->buf[0]->size, 0);
-  check(avcodec_send_frame(model_encoder_.get(), blank.get()), action);
-  check(avcodec_send_frame(model_encoder_.get(), nullptr), action);
-  const PacketPtr packet = make_packet();
-  check(avcodec_receive_packet(model_encoder_.get(), packet.get()), action);
-  model_.assign(packet->data, packet->data + packet->size);
 }
 
 PacketPtr GpuJpegEncoder::encode_now(const AVFrame& picture) const {
@@ -80,7 +62,7 @@ PacketPtr GpuJpegEncoder::encode_now(const AVFrame& picture) const {
 }
 
 std::vector<PacketPtr> GpuJpegEncoder::encode(FramePtr picture) {
-  if (model_.empty()) encode_model(*picture);
+  if (model_.empty()) model_ = encode_blank_jpeg(*model_encoder_, *picture);
   running_.push_back(std::async(at_once_ > 1 ? std::launch::async : std::launch::deferred,
                                 [this, picture = std::move(picture)] { return encode_now(*picture); }));
   return collect(at_once_ - 1);

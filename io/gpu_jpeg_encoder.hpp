@@ -10,7 +10,7 @@
 namespace framefuse::io {
 
 /// Encodes JPEG with nvJPEG. libavcodec encodes one block with the same settings, and the pictures take
-/// their quantisation tables and their metadata from it; so `q` means the same on both.
+/// their quantisation tables and their metadata from it; so `q` gives the same steps on both.
 class GpuJpegEncoder : public Encoder {
  public:
   /// Why a context of libavcodec's `mjpeg`, with its options set, is left to libavcodec; may be empty.
@@ -28,7 +28,6 @@ class GpuJpegEncoder : public Encoder {
   [[nodiscard]] bool gave_up() const override { return false; }
 
  private:
-  void encode_model(const AVFrame& picture);
   [[nodiscard]] PacketPtr encode_now(const AVFrame& picture) const;
   std::vector<PacketPtr> collect(std::size_t left_running);
 

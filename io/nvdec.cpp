@@ -8,7 +8,8 @@
 namespace framefuse::io {
 namespace {
 
-std::string format_obstacle(AVCodecID codec, int format) {
+std::string format_obstacle(AVCodecID codec, int format, int width, int height) {
+  if (width % 2 != 0 || height % 2 != 0) return "its pictures of an odd size are not exact";
   const bool fits = format == AV_PIX_FMT_YUV420P || format == AV_PIX_FMT_YUVJ420P ||
                     (format == AV_PIX_FMT_YUV420P10 && codec != AV_CODEC_ID_H264);
   const char* name = av_get_pix_fmt_name(static_cast<AVPixelFormat>(format));
@@ -29,7 +30,7 @@ std::string nvdec_obstacle(const AVStream& stream) {
   if (profile == nullptr ||
       !is_one_of(profile, "Constrained Baseline,Baseline,Main,High,Main 10,Profile 0,Profile 2"))
     return fmt::format("it is not used for this profile of {}", codec);
-  return format_obstacle(video.codec_id, video.format);
+  return format_obstacle(video.codec_id, video.format, video.width, video.height);
 }
 
 Nvdec::Nvdec(AVCodecContext& decoder, std::shared_ptr<Gpu> gpu)
@@ -39,7 +40,7 @@ Nvdec::Nvdec(AVCodecContext& decoder, std::shared_ptr<Gpu> gpu)
 }
 
 AVPixelFormat Nvdec::choose_format(AVCodecContext& decoder, const AVPixelFormat* offered) {
-  refusal_ = format_obstacle(decoder.codec_id, decoder.sw_pix_fmt);
+  refusal_ = format_obstacle(decoder.codec_id, decoder.sw_pix_fmt, decoder.width, decoder.height);
   for (; *offered != AV_PIX_FMT_NONE; ++offered) {
     if (*offered == AV_PIX_FMT_CUDA && refusal_.empty()) return *offered;
   }

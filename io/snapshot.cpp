@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/gpu_jpeg_encoder.hpp"
+#include "io/jpeg.hpp"
 #include "io/scaler.hpp"
 #include "io/slot_frame.hpp"
 #include "io/stoppable_encoder.hpp"
@@ -33,31 +34,16 @@ Frame make_jpeg_frame(int width, int height, FrameMemory& memory) {
 }
 
 std::string encode_jpeg(const Frame& frame, const std::shared_ptr<Gpu>& gpu) {
-  constexpr std::string_view action = "Cannot encode a JPEG picture";
-  constexpr int quantiser = 3;
   FramePtr picture = wrap(frame);
-  picture->format = AV_PIX_FMT_YUVJ420P;
-  picture->color_range = AVCOL_RANGE_JPEG;
-  picture->quality = quantiser * FF_QP2LAMBDA;
-  const auto configure = [&] {
-    EncoderPtr codec(make_codec(avcodec_find_encoder(AV_CODEC_ID_MJPEG)).release());
-    codec->width = picture->width;
-    codec->height = picture->height;
-    codec->pix_fmt = AV_PIX_FMT_YUVJ420P;
-    codec->color_range = picture->color_range;
-    codec->global_quality = picture->quality;
-    codec->flags |= AV_CODEC_FLAG_QSCALE;
-    codec->time_base = {1, 25};
-    // Optimal tables take a second pass, to save bytes that cost nothing here.
-    check(av_opt_set(codec->priv_data, "huffman", "default", 0), action);
-    return codec;
-  };
-  EncoderPtr codec = configure();
+  EncoderPtr codec = make_jpeg_encoder(picture->width, picture->height);
+  picture->format = codec->pix_fmt;
+  picture->color_range = codec->color_range;
+  picture->quality = codec->global_quality;
   std::unique_ptr<Encoder> encoder;
   if (gpu && GpuJpegEncoder::obstacle(*codec, *gpu).empty()) {
-    encoder = std::make_unique<GpuJpegEncoder>(std::move(codec), configure(), gpu, 1);
+    encoder = std::make_unique<GpuJpegEncoder>(std::move(codec), make_jpeg_encoder(1, 1), gpu, 1);
   } else {
-    check(avcodec_open2(codec.get(), nullptr, nullptr), action);
+    check(avcodec_open2(codec.get(), nullptr, nullptr), "Cannot encode a JPEG picture");
     encoder = std::make_unique<StoppableEncoder>(std::move(codec), std::stop_token());
   }
   std::vector<PacketPtr> packets = encoder->encode(std::move(picture));

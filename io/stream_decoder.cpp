@@ -9,18 +9,27 @@ extern "C" {
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace framefuse::io {
 namespace {
 
-/// More than any card has engines, since a session waits for each picture before it starts the next.
-constexpr int gpu_sessions = 8;
+constexpr double full_hd = 1920 * 1080;
 /// Fewer pixels than this are decoded before the other decoders would have started.
-constexpr double least_pixels_for_a_team = 200.0 * 1920 * 1080;
+constexpr double least_pixels_for_a_team = 200 * full_hd;
+/// What one core decodes of JPEG while nvJPEG starts and ends.
+constexpr double jpeg_pixels_in_start_up = 200 * full_hd;
 /// What a session holds itself, in pictures.
 constexpr std::size_t surfaces_of_a_session = 32;
 
 bool is_jpeg(const AVStream& stream) { return stream.codecpar->codec_id == AV_CODEC_ID_MJPEG; }
+
+/// The driver makes NVDEC sessions one after another, in about 60 ms each, so a short job is fastest with
+/// few.
+int sessions_that_pay(double pixels) {
+  constexpr double most = 10;  // More than any card has engines: a session waits for each picture.
+  return static_cast<int>(std::clamp(std::sqrt(pixels / (60 * full_hd)), 2.0, most));
+}
 
 }  // namespace
 
@@ -41,13 +50,24 @@ bool StreamDecoder::gpu_is_known() const {
          settings_.gpu.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
 
+std::string StreamDecoder::obstacle_on(Gpu& gpu) const {
+  if (!is_jpeg(stream_)) {
+    const std::string obstacle = nvdec_obstacle(stream_);
+    return obstacle.empty() ? "" : "NVDEC: " + obstacle;
+  }
+  std::string obstacle = gpu.jpeg_obstacle();
+  if (obstacle.empty() && settings_.decoder == CodecPlace::automatic && !gpu.has_jpeg_hardware())
+    obstacle = "this card has no JPEG decoder";
+  return obstacle;
+}
+
 /// Under auto, only JPEG starts on the GPU, and a file does not wait for CUDA to start.
 std::shared_ptr<Gpu> StreamDecoder::first_gpu() {
   const bool is_wanted =
       settings_.decoder == CodecPlace::gpu ||
       (settings_.decoder == CodecPlace::automatic && is_jpeg(stream_) && (settings_.live || gpu_is_known()));
   if (!is_wanted || !settings_.gpu.valid() || !settings_.gpu.get()) return nullptr;
-  const std::string obstacle = gpu_obstacle(stream_, *settings_.gpu.get());
+  const std::string obstacle = obstacle_on(*settings_.gpu.get());
   log_refusal(obstacle);
   return obstacle.empty() ? settings_.gpu.get() : nullptr;
 }
@@ -81,20 +101,22 @@ std::size_t StreamDecoder::half_of_share(const Gpu& gpu) const {
 
 StreamDecoder::Choice StreamDecoder::choose() const {
   if (settings_.live || settings_.decoders == 1) return {};
-  if (settings_.decoders == 0) {
-    const double pixels =
-        expected_pictures_.value_or(HUGE_VAL) * stream_.codecpar->width * stream_.codecpar->height;
-    if (!is_file_ || pixels < least_pixels_for_a_team) return {};
-  }
+  const double pixels =
+      expected_pictures_.value_or(HUGE_VAL) * stream_.codecpar->width * stream_.codecpar->height;
+  if (settings_.decoders == 0 && (!is_file_ || pixels < least_pixels_for_a_team)) return {};
+  const bool software_is_sooner = is_jpeg(stream_) && !gpu_ && pixels < cores() * jpeg_pixels_in_start_up;
   Choice choice;
-  if (settings_.decoder != CodecPlace::cpu && settings_.gpu.valid() && settings_.gpu.get()) {
-    choice.remark = gpu_obstacle(stream_, *settings_.gpu.get());
+  if (settings_.decoder != CodecPlace::cpu && !software_is_sooner && settings_.gpu.valid() &&
+      settings_.gpu.get()) {
+    choice.remark = obstacle_on(*settings_.gpu.get());
     if (choice.remark.empty()) choice.gpu = settings_.gpu.get();
   }
   int count = settings_.decoders;
   if (count == 0 && choice.gpu) {
     const std::size_t fitting = half_of_share(*choice.gpu) / (surfaces_of_a_session * picture_bytes());
-    const int share = std::max(1, gpu_sessions * cores() / av_cpu_count());
+    constexpr int two_jpeg_batches = 16;
+    const int sessions = is_jpeg(stream_) ? two_jpeg_batches : sessions_that_pay(pixels);
+    const int share = std::max(1, sessions * cores() / av_cpu_count());
     count = 1 + static_cast<int>(std::min<std::size_t>(fitting, share));
   } else if (count == 0) {
     // Other codecs spread over the cores by themselves.

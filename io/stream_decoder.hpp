@@ -47,6 +47,7 @@ class StreamDecoder {
     std::string remark{};  ///< Why there are not more, or not on the GPU.
   };
 
+  [[nodiscard]] std::string obstacle_on(Gpu& gpu) const;
   [[nodiscard]] std::shared_ptr<Gpu> first_gpu();
   [[nodiscard]] bool gpu_is_known() const;
   [[nodiscard]] Choice choose() const;

@@ -30,12 +30,6 @@ bool declares_webm_alpha(const AVStream& stream) {
   return Dictionary(stream.metadata).get("alpha_mode") == "1";
 }
 
-std::string gpu_obstacle(const AVStream& stream, Gpu& gpu) {
-  if (stream.codecpar->codec_id == AV_CODEC_ID_MJPEG) return gpu.jpeg_obstacle();
-  const std::string obstacle = nvdec_obstacle(stream);
-  return obstacle.empty() ? "" : "NVDEC: " + obstacle;
-}
-
 VideoDecoder::VideoDecoder(const AVStream& stream, const Setup& setup, FrameMemory& memory)
     : memory_(memory), crop_(container_crop(stream)) {
   const AVCodec& decoder = find_decoder(stream);

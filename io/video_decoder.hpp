@@ -17,7 +17,8 @@ class VideoDecoder {
   struct Setup {
     bool low_delay = false;  ///< Threads share each picture rather than holding one each.
     int threads = 0;         ///< 0 for every core.
-    /// Decodes there, for a stream with no `gpu_obstacle`. What the card refuses is decoded in software.
+    /// Decodes there, for JPEG or a stream with no `nvdec_obstacle`. What the card refuses is decoded in
+    /// software.
     std::shared_ptr<Gpu> gpu{};
     bool starts_midway = false;  ///< So it cannot have learned how far the pictures are reordered.
   };
@@ -68,9 +69,6 @@ class VideoDecoder {
   bool jpeg_refused_ = false;
   CodecPtr context_;  ///< Last, so that those threads end first.
 };
-
-/// Why a GPU does not decode a stream; empty where it is worth trying.
-std::string gpu_obstacle(const AVStream& stream, Gpu& gpu);
 
 /// Whether a VP8 or VP9 stream says that alpha may travel beside its pictures.
 bool declares_webm_alpha(const AVStream& stream);

@@ -11,8 +11,10 @@ if(CUDAToolkit_FOUND)
   if(FRAMEFUSE_NVJPEG)
     target_sources(framefuse_relay PRIVATE cuda/nvjpeg.cpp)
     target_include_directories(framefuse_relay SYSTEM PRIVATE ${FRAMEFUSE_NVJPEG})
+    # The program must not look in the builder's folder once it is installed. dlopen expands this name.
+    string(REPLACE ${PROJECT_BINARY_DIR} "$ORIGIN" nvjpeg_libraries ${FRAMEFUSE_NVJPEG}/../lib)
     set_source_files_properties(cuda/nvjpeg.cpp PROPERTIES
-      COMPILE_DEFINITIONS FRAMEFUSE_NVJPEG_LIBRARY_DIR="${FRAMEFUSE_NVJPEG}/../lib")
+      COMPILE_DEFINITIONS FRAMEFUSE_NVJPEG_LIBRARY_DIR="${nvjpeg_libraries}")
   else()
     target_sources(framefuse_relay PRIVATE cuda/nvjpeg_absent.cpp)
   endif()

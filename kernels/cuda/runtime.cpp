@@ -44,6 +44,11 @@ Event make_event(unsigned flags) {
   return Event(event);
 }
 
+void Waiter::wait_for(cudaStream_t stream) const {
+  check(cudaEventRecord(reached_.get(), stream), "queue work on the GPU");
+  check(cudaEventSynchronize(reached_.get()), "wait for the GPU");
+}
+
 double seconds_between(const Event& start, const Event& end) {
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, start.get(), end.get()), "time the GPU");

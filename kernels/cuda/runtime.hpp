@@ -40,6 +40,15 @@ using Event = std::unique_ptr<CUevent_st, Release>;
 Stream make_stream();
 Event make_event(unsigned flags = cudaEventDefault);
 
+/// Waits for streams asleep, where cudaStreamSynchronize would spin on a core that the encoder needs.
+class Waiter {
+ public:
+  void wait_for(cudaStream_t stream) const;
+
+ private:
+  Event reached_ = make_event(cudaEventDisableTiming | cudaEventBlockingSync);
+};
+
 double seconds_between(const Event& start, const Event& end);
 
 }  // namespace framefuse::cuda

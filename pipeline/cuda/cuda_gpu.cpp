@@ -90,12 +90,21 @@ class CudaGpu : public io::Gpu, public std::enable_shared_from_this<CudaGpu> {
 
   std::string jpeg_obstacle() override {
     try {
-      const cuda::DeviceScope scope(device_);
-      nvjpeg();
+      load_nvjpeg();
       return {};
     } catch (const Error& error) {
       return error.what();
     }
+  }
+
+  bool has_jpeg_hardware() override {
+    const cuda::DeviceScope scope(device_);
+    return jpeg_decoder().has_hardware();
+  }
+
+  bool decode_jpeg(std::span<const std::uint8_t> file, const Image& to) override {
+    const cuda::DeviceScope scope(device_);
+    return jpeg_decoder().decode(file, to);
   }
 
  private:
@@ -124,19 +133,13 @@ class CudaGpu : public io::Gpu, public std::enable_shared_from_this<CudaGpu> {
       wait();
     }
 
-    bool decode_jpeg(std::span<const std::uint8_t> file, const Image& to) override {
-      const cuda::DeviceScope scope(gpu_.device_);
-      const bool decoded = jpeg().decode(file, to);
-      wait();
-      return decoded;
-    }
-
     std::vector<std::uint8_t> encode_jpeg(const Image& from, std::span<const std::uint8_t> model,
                                           bool optimal_tables) override {
       const cuda::DeviceScope scope(gpu_.device_);
-      jpeg().start_encoding(from, model, optimal_tables);
+      if (!jpeg_) jpeg_ = make_jpeg_encoder(stream());
+      jpeg_->start(from, model, optimal_tables);
       wait();
-      std::vector<std::uint8_t> file = jpeg().encoded();
+      std::vector<std::uint8_t> file = jpeg_->result();
       wait();
       return file;
     }
@@ -152,28 +155,21 @@ class CudaGpu : public io::Gpu, public std::enable_shared_from_this<CudaGpu> {
       return converter_.value();
     }
 
-    JpegCodec& jpeg() {
-      if (!jpeg_) jpeg_ = gpu_.nvjpeg().make_codec(stream());
-      return *jpeg_;
-    }
-
-    void wait() {
-      cuda::check(cudaEventRecord(done_.get(), stream()), "queue work on the GPU");
-      cuda::check(cudaEventSynchronize(done_.get()), "wait for the GPU");
-    }
+    void wait() const { waiter_.wait_for(stream()); }
 
     CudaGpu& gpu_;
     CUctx_st* context_ = cuda::current_context();
     cuda::Stream stream_ = cuda::make_stream();
-    cuda::Event done_ = cuda::make_event(cudaEventDisableTiming | cudaEventBlockingSync);
+    cuda::Waiter waiter_;
     std::optional<CompiledChain> converter_;
-    std::unique_ptr<JpegCodec> jpeg_;
+    std::unique_ptr<JpegEncoder> jpeg_;
   };
 
-  JpegLibrary& nvjpeg() {
+  /// With the device current.
+  JpegDecoder& jpeg_decoder() {
     const std::lock_guard lock(loading_);
-    if (!nvjpeg_) nvjpeg_ = load_nvjpeg();
-    return *nvjpeg_;
+    if (!jpeg_decoder_) jpeg_decoder_ = make_jpeg_decoder();
+    return *jpeg_decoder_;
   }
 
   std::shared_ptr<Backend> backend_;
@@ -182,7 +178,7 @@ class CudaGpu : public io::Gpu, public std::enable_shared_from_this<CudaGpu> {
   std::mutex compiling_;
   std::mutex loading_;
   std::shared_ptr<DevicePool> pool_;
-  std::unique_ptr<JpegLibrary> nvjpeg_;
+  std::unique_ptr<JpegDecoder> jpeg_decoder_;
   std::vector<std::unique_ptr<Lane>> lanes_;
 };
 

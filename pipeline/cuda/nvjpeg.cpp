@@ -4,7 +4,11 @@
 #include <nvjpeg.h>
 
 #include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <utility>
 
+#include "kernels/cuda/runtime.hpp"
 #include "kernels/cuda/shared_library.hpp"
 
 namespace framefuse {
@@ -73,39 +77,115 @@ nvjpegChromaSubsampling_t subsampling_of(const PixelFormat& format) {
   return format.chroma_shift_x != 0 ? NVJPEG_CSS_422 : NVJPEG_CSS_444;
 }
 
-class Codec : public JpegCodec {
- public:
-  Codec(nvjpegHandle_t handle, cudaStream_t stream) : handle_(handle), stream_(stream) {}
+/// Null where the card lacks what `backend` needs.
+Owned<nvjpegHandle> make_handle(nvjpegBackend_t backend) {
+  nvjpegHandle_t handle = nullptr;
+  const nvjpegStatus_t status =
+      api().nvjpegCreateEx(backend, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT, &handle);
+  if (backend == NVJPEG_BACKEND_DEFAULT) check(status, "start");
+  return {status == NVJPEG_STATUS_SUCCESS ? handle : nullptr, api().nvjpegDestroy};
+}
 
-  bool decode(std::span<const std::uint8_t> file, const Image& to) override {
-    if (!fits(file, to.type)) return false;
-    if (!decoder_) {
-      decoder_ = own(api().nvjpegJpegStateDestroy,
-                     [&](auto* made) { return api().nvjpegJpegStateCreate(handle_, made); });
-      begin_batches();
-    }
-    // Only the calls for batches reach the hardware decoders.
-    const unsigned char* data = file.data();
-    const std::size_t size = file.size();
-    nvjpegImage_t planes = planes_of(to);
-    const bool decoded = api().nvjpegDecodeBatched(handle_, decoder_.get(), &data, &size, &planes, stream_) ==
-                         NVJPEG_STATUS_SUCCESS;
-    if (!decoded) begin_batches();
-    return decoded;
+class Decoder : public JpegDecoder {
+ public:
+  Decoder() : handle_(make_handle(NVJPEG_BACKEND_HARDWARE)), has_hardware_(handle_ != nullptr) {
+    if (!handle_) handle_ = make_handle(NVJPEG_BACKEND_DEFAULT);
+    state_ = own(api().nvjpegJpegStateDestroy,
+                 [&](auto* made) { return api().nvjpegJpegStateCreate(handle_.get(), made); });
   }
 
-  void start_encoding(const Image& from, std::span<const std::uint8_t> model, bool optimal_tables) override {
-    if (!encoder_) {
-      tables_ = own(api().nvjpegJpegStreamDestroy,
-                    [&](auto* made) { return api().nvjpegJpegStreamCreate(handle_, made); });
-      parameters_ = own(api().nvjpegEncoderParamsDestroy,
-                        [&](auto* made) { return api().nvjpegEncoderParamsCreate(handle_, made, stream_); });
-      encoder_ = own(api().nvjpegEncoderStateDestroy,
-                     [&](auto* made) { return api().nvjpegEncoderStateCreate(handle_, made, stream_); });
+  [[nodiscard]] bool has_hardware() const override { return has_hardware_; }
+
+  // The hardware's cores work side by side only within one batch, so a caller that finds it free decodes for
+  // all.
+  bool decode(std::span<const std::uint8_t> file, const Image& to) override {
+    if (!fits(file, to.type)) return false;
+    Request request{file, planes_of(to)};
+    std::unique_lock lock(mutex_);
+    waiting_.push_back(&request);
+    free_.wait(lock, [&] { return request.done || !busy_; });
+    if (!request.done) {
+      const std::vector<Request*> batch = std::exchange(waiting_, {});
+      busy_ = true;
+      lock.unlock();
+      serve(batch);
+      lock.lock();
+      busy_ = false;
+      for (Request* served : batch) served->done = true;
+      free_.notify_all();
     }
+    if (request.error) std::rethrow_exception(request.error);
+    return request.decoded;
+  }
+
+ private:
+  struct Request {
+    std::span<const std::uint8_t> file;
+    nvjpegImage_t planes{};
+    bool done = false;
+    bool decoded = false;
+    std::exception_ptr error{};
+  };
+
+  [[nodiscard]] bool fits(std::span<const std::uint8_t> file, const ImageType& type) const {
+    int components = 0;
+    nvjpegChromaSubsampling_t subsampling{};
+    std::array<int, NVJPEG_MAX_COMPONENT> widths{};
+    std::array<int, NVJPEG_MAX_COMPONENT> heights{};
+    return api().nvjpegGetImageInfo(handle_.get(), file.data(), file.size(), &components, &subsampling,
+                                    widths.data(), heights.data()) == NVJPEG_STATUS_SUCCESS &&
+           subsampling == subsampling_of(*type.format) && widths[0] == type.width &&
+           heights[0] == type.height;
+  }
+
+  void serve(std::span<Request* const> batch) noexcept {
+    try {
+      const bool all_decoded = decode_together(batch);
+      for (Request* const& request : batch)
+        request->decoded = all_decoded || (batch.size() > 1 && decode_together({&request, 1}));
+    } catch (...) {
+      for (Request* request : batch) request->error = std::current_exception();
+    }
+  }
+
+  bool decode_together(std::span<Request* const> batch) {
+    std::vector<const unsigned char*> files(batch.size());
+    std::vector<std::size_t> sizes(batch.size());
+    std::vector<nvjpegImage_t> images(batch.size());
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      files[index] = batch[index]->file.data();
+      sizes[index] = batch[index]->file.size();
+      images[index] = batch[index]->planes;
+    }
+    check(api().nvjpegDecodeBatchedInitialize(handle_.get(), state_.get(), static_cast<int>(batch.size()), 1,
+                                              NVJPEG_OUTPUT_UNCHANGED),
+          "start");
+    const nvjpegStatus_t status = api().nvjpegDecodeBatched(handle_.get(), state_.get(), files.data(),
+                                                            sizes.data(), images.data(), stream_.get());
+    waiter_.wait_for(stream_.get());
+    return status == NVJPEG_STATUS_SUCCESS;
+  }
+
+  cuda::Stream stream_ = cuda::make_stream();
+  cuda::Waiter waiter_;
+  Owned<nvjpegHandle> handle_;
+  bool has_hardware_;
+  Owned<nvjpegJpegState> state_{nullptr, nullptr};
+  std::mutex mutex_;
+  std::condition_variable free_;
+  std::vector<Request*> waiting_;
+  bool busy_ = false;
+};
+
+class Encoder : public JpegEncoder {
+ public:
+  explicit Encoder(cudaStream_t stream) : stream_(stream) {}
+
+  void start(const Image& from, std::span<const std::uint8_t> model, bool optimal_tables) override {
     if (!std::ranges::equal(model, model_)) {
       model_.clear();
-      check(api().nvjpegJpegStreamParse(handle_, model.data(), model.size(), 0, 1, tables_.get()), action);
+      check(api().nvjpegJpegStreamParse(handle_.get(), model.data(), model.size(), 0, 1, tables_.get()),
+            action);
       check(api().nvjpegEncoderParamsCopyQuantizationTables(parameters_.get(), tables_.get(), stream_),
             action);
       model_.assign(model.begin(), model.end());
@@ -115,16 +195,17 @@ class Codec : public JpegCodec {
     check(api().nvjpegEncoderParamsSetOptimizedHuffman(parameters_.get(), optimal_tables ? 1 : 0, stream_),
           action);
     const nvjpegImage_t planes = planes_of(from);
-    check(api().nvjpegEncodeYUV(handle_, encoder_.get(), parameters_.get(), &planes, subsampling,
+    check(api().nvjpegEncodeYUV(handle_.get(), state_.get(), parameters_.get(), &planes, subsampling,
                                 from.type.width, from.type.height, stream_),
           action);
   }
 
-  std::vector<std::uint8_t> encoded() override {
+  std::vector<std::uint8_t> result() override {
     std::size_t size = 0;
-    check(api().nvjpegEncodeRetrieveBitstream(handle_, encoder_.get(), nullptr, &size, stream_), action);
+    check(api().nvjpegEncodeRetrieveBitstream(handle_.get(), state_.get(), nullptr, &size, stream_), action);
     std::vector<std::uint8_t> file(size);
-    check(api().nvjpegEncodeRetrieveBitstream(handle_, encoder_.get(), file.data(), &size, stream_), action);
+    check(api().nvjpegEncodeRetrieveBitstream(handle_.get(), state_.get(), file.data(), &size, stream_),
+          action);
     file.resize(size);
     return file;
   }
@@ -132,51 +213,28 @@ class Codec : public JpegCodec {
  private:
   static constexpr std::string_view action = "encode a picture";
 
-  [[nodiscard]] bool fits(std::span<const std::uint8_t> file, const ImageType& type) const {
-    int components = 0;
-    nvjpegChromaSubsampling_t subsampling{};
-    std::array<int, NVJPEG_MAX_COMPONENT> widths{};
-    std::array<int, NVJPEG_MAX_COMPONENT> heights{};
-    return api().nvjpegGetImageInfo(handle_, file.data(), file.size(), &components, &subsampling,
-                                    widths.data(), heights.data()) == NVJPEG_STATUS_SUCCESS &&
-           subsampling == subsampling_of(*type.format) && widths[0] == type.width &&
-           heights[0] == type.height;
-  }
-
-  /// Needed again after a failure.
-  void begin_batches() {
-    check(api().nvjpegDecodeBatchedInitialize(handle_, decoder_.get(), 1, 1, NVJPEG_OUTPUT_UNCHANGED),
-          "start");
-  }
-
-  nvjpegHandle_t handle_;
   cudaStream_t stream_;
-  Owned<nvjpegJpegState> decoder_{nullptr, nullptr};
-  Owned<nvjpegJpegStream> tables_{nullptr, nullptr};
-  Owned<nvjpegEncoderParams> parameters_{nullptr, nullptr};
-  Owned<nvjpegEncoderState> encoder_{nullptr, nullptr};
-  std::vector<std::uint8_t> model_;  ///< Whose tables `parameters_` has.
-};
-
-class Library : public JpegLibrary {
- public:
-  std::unique_ptr<JpegCodec> make_codec(CUstream_st* stream) override {
-    return std::make_unique<Codec>(handle_.get(), stream);
-  }
-
- private:
-  Owned<nvjpegHandle> handle_ = own(api().nvjpegDestroy, [](nvjpegHandle_t* made) {
-    const auto create = [&](nvjpegBackend_t backend) {
-      return api().nvjpegCreateEx(backend, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT, made);
-    };
-    // Most cards have no JPEG hardware.
-    return create(NVJPEG_BACKEND_HARDWARE) == NVJPEG_STATUS_SUCCESS ? NVJPEG_STATUS_SUCCESS
-                                                                    : create(NVJPEG_BACKEND_DEFAULT);
+  Owned<nvjpegHandle> handle_ = make_handle(NVJPEG_BACKEND_DEFAULT);
+  Owned<nvjpegJpegStream> tables_ = own(api().nvjpegJpegStreamDestroy, [this](auto* made) {
+    return api().nvjpegJpegStreamCreate(handle_.get(), made);
   });
+  Owned<nvjpegEncoderParams> parameters_ = own(api().nvjpegEncoderParamsDestroy, [this](auto* made) {
+    return api().nvjpegEncoderParamsCreate(handle_.get(), made, stream_);
+  });
+  Owned<nvjpegEncoderState> state_ = own(api().nvjpegEncoderStateDestroy, [this](auto* made) {
+    return api().nvjpegEncoderStateCreate(handle_.get(), made, stream_);
+  });
+  std::vector<std::uint8_t> model_;  ///< Whose tables `parameters_` has.
 };
 
 }  // namespace
 
-std::unique_ptr<JpegLibrary> load_nvjpeg() { return std::make_unique<Library>(); }
+void load_nvjpeg() { api(); }
+
+std::unique_ptr<JpegDecoder> make_jpeg_decoder() { return std::make_unique<Decoder>(); }
+
+std::unique_ptr<JpegEncoder> make_jpeg_encoder(CUstream_st* stream) {
+  return std::make_unique<Encoder>(stream);
+}
 
 }  // namespace framefuse

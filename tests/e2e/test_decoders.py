@@ -13,6 +13,7 @@ ON_GPU = ["--set", "input.decoder=gpu"]
 CLIP = f"{pattern('192x160', seconds=12)} {tone(12)}"
 X264 = "-c:v libx264 -preset veryfast -pix_fmt yuv420p -x264-params keyint=12:scenecut=0"
 X265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none:keyint=12:min-keyint=12"
+VP9 = "-c:v libvpx-vp9 -g 12 -cpu-used 8 -deadline realtime"
 
 SPLIT = {
     "closed.mp4": X264,
@@ -25,9 +26,12 @@ SPLIT = {
     "raw.h264": f"-an {X264}",
     "open_hevc.mp4": f"-pix_fmt yuv420p {X265}:open-gop=1:b-adapt=0",
     "closed_10_bit.mkv": f"-pix_fmt yuv420p10le {X265}:open-gop=0",
-    "odd.webm": "-vf scale=191:159 -pix_fmt yuv420p -c:v libvpx-vp9 -g 12 -cpu-used 8 -deadline realtime",
+    "even.webm": f"-vf scale=190:158 -pix_fmt yuv420p {VP9}",
+    "ten_bit.webm": f"-pix_fmt yuv420p10le {VP9}",
+    "odd.webm": f"-vf scale=191:159 -pix_fmt yuv420p {VP9}",
     "ten_bit_h264.mkv": f"{X264} -pix_fmt yuv420p10le",
 }
+NOT_FOR_NVDEC = ("ten_bit_h264.mkv", "odd.webm")
 NOT_SPLIT = {
     "refresh.mp4": f"{X264}:intra-refresh=1:bframes=0",
     "one_group.mp4": f"{X264}:keyint=infinite",
@@ -64,8 +68,8 @@ def test_several_decoders_give_the_frames_times_and_sound_of_one(framefuse, clip
     assert len(wanted) > 200
     assert (len(pictures_of_pieces(log)) >= 4) == (name in SPLIT), log
     if framefuse.backend == "cuda" and name in SPLIT:
-        assert ("decoding in software" in log) == (name == "ten_bit_h264.mkv"), log
-        assert ("on NVDEC" in log) == (name != "ten_bit_h264.mkv"), log
+        assert ("decoding in software" in log) == (name in NOT_FOR_NVDEC), log
+        assert ("on NVDEC" in log) == (name not in NOT_FOR_NVDEC), log
 
 
 @pytest.mark.parametrize(
@@ -154,10 +158,11 @@ def samples(framefuse, source, *more, status=0) -> tuple[np.ndarray, str]:
 @pytest.mark.parametrize("size", ["192x160", "163x121"])
 def test_mjpeg_on_several_decoders_differs_only_by_rounding(framefuse, tmp_path, layout, size):
     source = make(tmp_path / "in.avi", pattern(size, seconds=3), f"-c:v mjpeg -q 3 -pix_fmt {layout}")
-    found, log = samples(framefuse, source, *PARALLEL)
+    found, log = samples(framefuse, source, *PARALLEL, *ON_GPU)
     # JPEG does not fix the inverse transform's rounding.
     assert np.abs(found - samples(framefuse, source, *SERIAL)[0]).max() <= (2 if framefuse.backend == "cuda" else 0)
     assert len(pictures_of_pieces(log)) >= 4
+    assert "decoding in software" not in log
 
 
 @pytest.mark.usefixtures("gpu")

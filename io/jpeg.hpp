@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "io/libav_versions.hpp"
+
 namespace framefuse::io {
 
 /// A part of a JPEG file's header, from its marker to the next.
@@ -21,17 +23,13 @@ struct JpegSegment {
 
 /// The segments after the start marker, up to and with the header of the first scan. Empty where they are
 /// not well formed.
-inline std::vector<JpegSegment> jpeg_header(std::span<const std::uint8_t> file) {
-  std::vector<JpegSegment> segments;
-  if (file.size() < 2 || file[0] != 0xFF || file[1] != 0xD8) return segments;
-  for (file = file.subspan(2); file.size() >= 4 && file[0] == 0xFF;) {
-    const std::size_t size = 2 + (std::size_t{file[2]} << 8 | file[3]);
-    if (size < 4 || size > file.size()) break;
-    segments.push_back({file.first(size)});
-    if (segments.back().marker() == JpegSegment::scan) return segments;
-    file = file.subspan(size);
-  }
-  return {};
-}
+std::vector<JpegSegment> jpeg_header(std::span<const std::uint8_t> file);
+
+/// libavcodec's encoder for good 4:2:0 pictures with the standard Huffman tables; not yet open.
+EncoderPtr make_jpeg_encoder(int width, int height);
+
+/// Opens `encoder` for one block, and returns that block as a file: its header is what the encoder's
+/// settings and the properties of `picture` would give.
+std::vector<std::uint8_t> encode_blank_jpeg(AVCodecContext& encoder, const AVFrame& picture);
 
 }  // namespace framefuse::io
