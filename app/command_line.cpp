@@ -3,8 +3,11 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <map>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "framefuse/error.hpp"
@@ -15,6 +18,7 @@ namespace {
 constexpr const char* examples = R"(Examples:
   framefuse run -i in.mp4 -o out.mp4 -f equalize -f 'blur sigma=2'
   framefuse run job.ini --set filter.blur.sigma=4 --set output.crf=18
+  framefuse batch -f denoise -o clean recordings
 
 Exit status: 0 done; 1 failed; 2 wrong arguments or configuration;
 3 done, but part of the input was damaged; 130 interrupted.)";
@@ -22,42 +26,127 @@ Exit status: 0 done; 1 failed; 2 wrong arguments or configuration;
 /// The settings that flags such as `-i` stand for, by key.
 using Shorthands = std::map<std::string, std::string>;
 
-void add_job_options(CLI::App& job, Command& command, Shorthands& shorthands) {
-  const auto option = [&](const char* names, const char* value, const std::string& key, const char* help) {
-    const auto set = [&shorthands, key](const std::string& text) { shorthands[key] = text; };
-    return job.add_option_function<std::string>(names, set, help + (" [" + key + "]"))->option_text(value);
-  };
-  const auto flag = [&](const char* names, const std::string& key, const char* help) {
-    job.add_flag_callback(
-        names, [&shorthands, key] { shorthands[key] = "yes"; }, help + (" [" + key + "]"));
-  };
-  const auto file = [&](const char* names, std::filesystem::path& path, const char* help) {
-    return job.add_option_function<std::string>(
-        names, [&path](const std::string& text) { path = text; }, help);
-  };
+/// Adds the flags of one command that runs jobs.
+class JobOptions {
+ public:
+  JobOptions(CLI::App& job, Command& command, Shorthands& shorthands)
+      : job_(job), command_(command), shorthands_(shorthands) {}
 
-  file("config", command.config.file, "An INI file; the flags win over it")->option_text("FILE.ini");
-  option("-i,--input", "INPUT", "input.path", "A file, a camera, a URL, pattern, or - for standard input");
-  option("-o,--output", "OUTPUT", "output.path",
-         "A file, a virtual camera, a URL, - for standard output, or null");
-  job.add_option("-f,--filter", command.config.filters, "Append a filter; see `framefuse filters`")
-      ->option_text("'TYPE key=value ...'")
-      ->allow_extra_args(false);
-  job.add_option("--set", command.config.settings, "Set any key of the INI file")
-      ->option_text("SECTION.KEY=VALUE")
-      ->allow_extra_args(false);
-  option("--backend", "auto|cuda|cpu", "pipeline.backend", "Where the filters run")->take_last();
-  option("--frames", "N", "input.frames", "Stop after N frames")->take_last();
-  option("--shard", "K/N", "pipeline.shard", "Do only part K of N")->take_last();
-  flag("-y,--overwrite", "output.overwrite", "Replace an existing output");
-  flag("--watch", "pipeline.watch", "Reload the filters when their files are saved");
-  flag("--preview", "pipeline.preview", "Show and tune the filters in a browser; needs no output");
-  file("--report", command.report, "Write the closing summary as JSON")->option_text("FILE.json");
-  job.add_flag_callback(
-      "-v,--verbose", [&] { command.verbosity = Verbosity::verbose; }, "Log details too");
-  job.add_flag_callback(
-      "-q,--quiet", [&] { command.verbosity = Verbosity::quiet; }, "Log only warnings and errors");
-  job.footer(examples);
+  void of_run() const {
+    config();
+    option("-i,--input", "INPUT", "input.path", "A file, a camera, a URL, pattern, or - for standard input");
+    option("-o,--output", "OUTPUT", "output.path",
+           "A file, a virtual camera, a URL, - for standard output, or null");
+    filtering();
+    option("--shard", "K/N", "pipeline.shard", "Do only part K of N")->take_last();
+    flag("-y,--overwrite", "output.overwrite", "Replace an existing output");
+    flag("--watch", "pipeline.watch", "Reload the filters when their files are saved");
+    flag("--preview", "pipeline.preview", "Show and tune the filters in a browser; needs no output");
+    reporting();
+  }
+
+  /// The inputs after the first are left over for `take_batch_words`: in a list, CLI11 would split a name
+  /// such as "[a,b]".
+  void of_batch() const {
+    Batch& batch = command_.batch;
+    const auto add_input = [&batch](const std::string& text) { batch.inputs.emplace_back(text); };
+    const auto add_extensions = [&batch](const std::vector<std::string>& texts) {
+      for (const std::string& text : texts) {
+        const std::size_t equals = text.find('=');
+        batch.extensions[equals == std::string::npos ? "" : text.substr(0, equals)] = text.substr(equals + 1);
+      }
+    };
+    config();
+    job_.allow_extras();
+    job_.add_option_function<std::string>("input", add_input, "Files, and folders to search for them")
+        ->option_text("INPUT...");
+    file("-o,--output", batch.folder, "Where the outputs go, in the inputs' folder tree")
+        ->option_text("FOLDER");
+    job_.add_option_function<std::vector<std::string>>(
+            "--extension", add_extensions, "Give the outputs, or those of FROM files, another extension")
+        ->option_text("[FROM=]TO")
+        ->allow_extra_args(false);
+    filtering();
+    option("-j,--jobs", "N", "pipeline.jobs", "Filter N files at once")->take_last();
+    option("--shard", "K/N", "pipeline.shard", "Take only share K of N of the files")->take_last();
+    flag("-y,--overwrite", "output.overwrite",
+         "Replace files that no batch wrote, or that were changed since");
+    reporting();
+  }
+
+ private:
+  CLI::Option* option(const char* names, const char* value, const std::string& key, const char* help) const {
+    const auto set = [&shorthands = shorthands_, key](const std::string& text) { shorthands[key] = text; };
+    return job_.add_option_function<std::string>(names, set, help + (" [" + key + "]"))->option_text(value);
+  }
+
+  void flag(const char* names, const std::string& key, const char* help) const {
+    job_.add_flag_callback(
+        names, [&shorthands = shorthands_, key] { shorthands[key] = "yes"; }, help + (" [" + key + "]"));
+  }
+
+  CLI::Option* file(const char* names, std::filesystem::path& path, const char* help) const {
+    return job_.add_option_function<std::string>(
+        names, [&path](const std::string& text) { path = text; }, help);
+  }
+
+  void config() const {
+    file("config", command_.config.file, "An INI file, or the name of a preset; the flags win over it")
+        ->option_text("FILE.ini");
+  }
+
+  void filtering() const {
+    job_.add_option("-f,--filter", command_.config.filters, "Append a filter; see `framefuse filters`")
+        ->option_text("'TYPE key=value ...'")
+        ->allow_extra_args(false);
+    job_.add_option("--set", command_.config.settings, "Set any key of the INI file")
+        ->option_text("SECTION.KEY=VALUE")
+        ->allow_extra_args(false);
+    option("--backend", "auto|cuda|cpu", "pipeline.backend", "Where the filters run")->take_last();
+    option("--frames", "N", "input.frames", "Stop after N frames")->take_last();
+  }
+
+  void reporting() const {
+    file("--report", command_.report, "Write the closing summary as JSON")->option_text("FILE.json");
+    job_.add_flag_callback(
+        "-v,--verbose", [&command = command_] { command.verbosity = Verbosity::verbose; }, "Log details too");
+    job_.add_flag_callback(
+        "-q,--quiet", [&command = command_] { command.verbosity = Verbosity::quiet; },
+        "Log only warnings and errors");
+    job_.footer(examples);
+  }
+
+  CLI::App& job_;
+  Command& command_;
+  Shorthands& shorthands_;
+};
+
+/// Whether a batch's first word is its configuration, and not its first input.
+bool names_a_config(const std::filesystem::path& word, bool more_follow) {
+  std::error_code unknown;
+  if (std::filesystem::is_directory(word, unknown)) return false;
+  const bool is_a_name =
+      word.native().find_first_of("./") == std::string::npos && !std::filesystem::exists(word, unknown);
+  return word.extension() == ".ini" || word.extension() == ".INI" ||
+         (more_follow && (is_a_name || std::filesystem::is_fifo(word, unknown)));
+}
+
+/// `literal` are the words after "--".
+void take_batch_words(const std::vector<std::string>& left_over, std::span<const char* const> literal,
+                      Command& command) {
+  std::vector<std::filesystem::path>& inputs = command.batch.inputs;
+  for (const std::string& word : left_over) {
+    if (word.starts_with('-')) {
+      throw ConfigError("batch has no flag \"" + word +
+                        "\". Inputs need no flag; put -- before those that start with a hyphen.");
+    }
+    inputs.emplace_back(word);
+  }
+  inputs.insert(inputs.end(), literal.begin(), literal.end());
+  if (std::filesystem::path& first = command.config.file;
+      !first.empty() && !names_a_config(first, !inputs.empty())) {
+    inputs.insert(inputs.begin(), std::exchange(first, {}));
+  }
 }
 
 /// CLI11 lists the words that it could not place; this names the first, and the likely remedy.
@@ -88,17 +177,23 @@ Command parse_command_line(int argc, const char* const* argv) {
       command.action = action;
     });
   };
-  add_job_options(add_command("run", Action::run, "Filter a video or a picture"), command, shorthands);
-  add_job_options(add_command("explain", Action::explain, "Print the plan that run would follow"), command,
-                  shorthands);
+  const auto add_job = [&](const char* name, Action action, const char* help) {
+    return JobOptions(add_command(name, action, help), command, shorthands);
+  };
+  add_job("run", Action::run, "Filter a video or a picture").of_run();
+  add_job("batch", Action::batch, "Filter many files and folders into one folder").of_batch();
+  add_job("explain", Action::explain, "Print the plan that run would follow").of_run();
   add_command("filters", Action::filters, "List the filters with their keys, ranges and defaults")
       .add_option("type", command.filter_type, "List only this one");
   add_command("devices", Action::devices,
               "List the GPUs, the CPU's instruction set, the codecs and the cameras");
 
   const std::string see_help = " See framefuse --help.";
+  const std::span words(argv, argc);
+  const bool is_batch = argc > 1 && words[1] == std::string_view("batch");
+  const auto mark = is_batch ? std::ranges::find(words, std::string_view("--")) : words.end();
   try {
-    program.parse(argc, argv);
+    program.parse(static_cast<int>(mark - words.begin()), argv);
   } catch (const CLI::CallForHelp&) {
     command.text = program.help();
     return command;
@@ -114,6 +209,8 @@ Command parse_command_line(int argc, const char* const* argv) {
     throw ConfigError("a command is needed, as in: framefuse run -i in.mp4 -o out.mp4 -f equalize." +
                       see_help);
   }
+  if (is_batch)
+    take_batch_words(program.remaining(true), {mark == words.end() ? mark : mark + 1, words.end()}, command);
   for (const auto& [key, value] : shorthands)
     command.config.settings.emplace_back(key).append("=").append(value);
   return command;

@@ -3,11 +3,12 @@
 #include <filesystem>
 #include <string>
 
+#include "framefuse/batch.hpp"
 #include "framefuse/config.hpp"
 
 namespace framefuse::app {
 
-enum class Action { print_text, run, explain, filters, devices };
+enum class Action { print_text, run, batch, explain, filters, devices };
 enum class Verbosity { quiet, normal, verbose };
 
 struct Command {
@@ -15,6 +16,7 @@ struct Command {
   std::string text;         ///< For `print_text`: the help or the version.
   std::string filter_type;  ///< For `filters`; may be empty.
   Config config;
+  Batch batch;
   std::filesystem::path report;  ///< May be empty.
   Verbosity verbosity = Verbosity::normal;
 };

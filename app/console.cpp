@@ -77,12 +77,20 @@ void Console::set_verbosity(Verbosity verbosity) {
 }
 
 void Console::show_progress(const Progress& progress) {
+  show(progress_line(progress), progress.live ? std::nullopt : progress.fraction, progress.seconds);
+}
+
+void Console::show_progress(const BatchProgress& progress) {
+  show(progress_line(progress), progress.fraction, progress.seconds);
+}
+
+void Console::show(const std::string& line, std::optional<double> fraction, double seconds) {
   if (verbosity_ == Verbosity::quiet) return;
   if (sink_->terminal) {
-    sink_->set_bar(progress_bar(progress, terminal_columns()));
-  } else if (progress.seconds - last_line_seconds_ >= seconds_between_lines) {
-    last_line_seconds_ = progress.seconds;
-    spdlog::info(progress_line(progress));
+    sink_->set_bar(progress_bar(line, fraction, terminal_columns()));
+  } else if (seconds - last_line_seconds_ >= seconds_between_lines) {
+    last_line_seconds_ = seconds;
+    spdlog::info(line);
   }
 }
 

@@ -17,9 +17,12 @@ class Console {
   void set_verbosity(Verbosity verbosity);
   /// Redraws the bar on a terminal; elsewhere logs a line now and then.
   void show_progress(const Progress& progress);
+  void show_progress(const BatchProgress& progress);
   void clear_progress();
 
  private:
+  void show(const std::string& line, std::optional<double> fraction, double seconds);
+
   std::shared_ptr<ConsoleSink> sink_;
   Verbosity verbosity_ = Verbosity::normal;
   double last_line_seconds_ = 0;

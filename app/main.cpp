@@ -7,8 +7,10 @@
 #include <new>
 #include <system_error>
 
+#include "app/batch_command.hpp"
 #include "app/command_line.hpp"
 #include "app/console.hpp"
+#include "app/exit_status.hpp"
 #include "app/job_text.hpp"
 #include "app/preview_server.hpp"
 #include "app/report_file.hpp"
@@ -18,8 +20,6 @@
 
 namespace framefuse::app {
 namespace {
-
-enum class ExitStatus { done = 0, failed = 1, wrong_arguments = 2, damaged_input = 3, interrupted = 130 };
 
 ExitStatus print(const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
@@ -42,10 +42,7 @@ ExitStatus run_job(const Command& command, Console& console) {
   const Report report = run(command.config, {on_progress, signals.token(), serve_preview});
   console.clear_progress();
 
-  if (report.damaged > 0) {
-    spdlog::warn("part of the input is damaged: {} of its packets and frames could not be read whole.",
-                 report.damaged);
-  }
+  if (report.damaged > 0) spdlog::warn(damage_text(report.damaged));
   // Even a quiet job says where its partial file is.
   spdlog::log(report.interrupted ? spdlog::level::warn : spdlog::level::info, summary(report));
   for (const StageTime& stage : report.stages)
@@ -62,6 +59,8 @@ ExitStatus perform(const Command& command, Console& console) {
   switch (command.action) {
     case Action::run:
       return run_job(command, console);
+    case Action::batch:
+      return run_batch_command(command, console);
     case Action::explain:
       return print(explain(command.config));
     case Action::filters:

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <system_error>
 
@@ -49,6 +50,29 @@ nlohmann::ordered_json live_json(const LiveFigures& live) {
           {"outputs", outputs}};
 }
 
+nlohmann::ordered_json file_json(const BatchFile& file) {
+  constexpr std::array outcomes{"left", "done", "skipped", "failed"};
+  nlohmann::ordered_json json{{"input", file.input.string()},
+                              {"output", file.output.string()},
+                              {"status", outcomes.at(static_cast<std::size_t>(file.outcome))},
+                              {"damaged", file.report.damaged}};
+  if (file.outcome == Outcome::failed) json["error"] = file.error;
+  if (file.outcome != Outcome::done) return json;
+  json["frames"] = file.report.frames;
+  json["seconds"] = file.report.seconds;
+  json["left_out"] = file.report.left_out;
+  if (file.gpu >= 0) json["gpu"] = file.gpu;
+  return json;
+}
+
+void write_json(const fs::path& path, const nlohmann::ordered_json& json) {
+  // Standard output may be a log file, which must keep what it holds.
+  std::ofstream file(path, same_file(path, "/dev/stdout") ? std::ios::app : std::ios::trunc);
+  file << json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+  file.close();
+  if (!file) throw Error(cannot_write(path, system_cause()));
+}
+
 }  // namespace
 
 void check_report_path(const fs::path& path, const std::vector<fs::path>& job_files) {
@@ -89,11 +113,33 @@ void write_report(const fs::path& path, const Report& report) {
       {"interrupted", report.interrupted},
   };
   if (report.live) json["live"] = live_json(*report.live);
-  // Standard output may be a log file, which must keep what it holds.
-  std::ofstream file(path, same_file(path, "/dev/stdout") ? std::ios::app : std::ios::trunc);
-  file << json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
-  file.close();
-  if (!file) throw Error(cannot_write(path, system_cause()));
+  write_json(path, json);
+}
+
+void write_report(const fs::path& path, const BatchReport& report) {
+  auto files = nlohmann::ordered_json::array();
+  std::int64_t frames = 0;
+  std::map<std::string, double> stages;
+  for (const BatchFile& file : report.files) {
+    files.push_back(file_json(file));
+    frames += file.report.frames;
+    for (const StageTime& stage : file.report.stages) stages[stage.name] += stage.seconds;
+  }
+  write_json(path, {{"backend", report.backend},
+                    {"gpus", report.gpus},
+                    {"jobs", report.jobs},
+                    {"done", count_of(report, Outcome::done)},
+                    {"skipped", count_of(report, Outcome::skipped)},
+                    {"failed", count_of(report, Outcome::failed)},
+                    {"left", count_of(report, Outcome::left)},
+                    {"damaged", count_damaged(report)},
+                    {"interrupted", report.interrupted},
+                    {"frames", frames},
+                    {"seconds", report.seconds},
+                    {"stage_seconds", stages},
+                    {"files", files},
+                    {"passed_over",
+                     std::vector<std::string>(report.passed_over.begin(), report.passed_over.end())}});
 }
 
 }  // namespace framefuse::app

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "framefuse/batch.hpp"
 #include "framefuse/job.hpp"
 
 namespace framefuse::app {
@@ -14,5 +15,6 @@ void check_report_path(const std::filesystem::path& path,
 
 /// Writes the report as JSON. Bytes of names that are not UTF-8 become U+FFFD. Throws Error.
 void write_report(const std::filesystem::path& path, const Report& report);
+void write_report(const std::filesystem::path& path, const BatchReport& report);
 
 }  // namespace framefuse::app

@@ -17,12 +17,6 @@ LocalFile& file_at(void* opaque) { return *static_cast<LocalFile*>(opaque); }
 
 }  // namespace
 
-std::vector<FileIdentity> identify(const std::filesystem::path& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
-  return {{status.st_dev, status.st_ino}};
-}
-
 LocalFile::Descriptor::~Descriptor() {
   if (flags_to_restore >= 0) fcntl(number, F_SETFL, flags_to_restore);
   if (number >= 0) close(number);

@@ -4,19 +4,10 @@
 #include <functional>
 #include <span>
 
+#include "io/file_identity.hpp"
 #include "io/libav_versions.hpp"
 
 namespace framefuse::io {
-
-/// Tells files apart whatever paths and links lead to them.
-struct FileIdentity {
-  std::uint64_t device = 0;
-  std::uint64_t inode = 0;
-
-  bool operator==(const FileIdentity&) const = default;
-};
-/// Empty for anything but a regular file.
-std::vector<FileIdentity> identify(const std::filesystem::path& path);
 
 /// A file, pipe or device as libav reads and writes it. Unlike with libav's own protocols, a name is only
 /// a name, and a stop ends the wait for a pipe.

@@ -1,6 +1,7 @@
 #include "pipeline/ring.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <list>
 #include <mutex>
 
@@ -29,9 +30,50 @@ struct Ring::Slot {
   std::shared_ptr<char> pages;
   std::shared_ptr<void> pin{};  ///< After the pages, so that it is released before them.
   std::uint64_t last_taken = 0;
+
+  [[nodiscard]] bool suits(std::size_t wanted) const { return bytes >= wanted && bytes / 2 <= wanted; }
 };
 
+struct Ring::Spares {
+  std::size_t most_bytes = 0;
+  std::mutex mutex;
+  std::list<Slot> slots;  ///< The newest is first.
+  std::size_t bytes = 0;
+
+  std::optional<Slot> take(std::size_t wanted) {
+    std::unique_lock lock(mutex);
+    const auto found = std::ranges::find_if(slots, [&](const Slot& slot) { return slot.suits(wanted); });
+    if (found == slots.end()) return std::nullopt;
+    Slot slot = std::move(*found);
+    slots.erase(found);
+    bytes -= slot.bytes;
+    lock.unlock();
+    std::memset(slot.pages.get(), 0, slot.bytes);
+    return slot;
+  }
+
+  /// Leaves in `returned` what there is no room for, so that it is unpinned outside the lock.
+  void keep(std::list<Slot>& returned) {
+    const std::lock_guard lock(mutex);
+    for (const Slot& slot : returned) bytes += slot.bytes;
+    slots.splice(slots.begin(), returned);
+    while (bytes > most_bytes) {
+      bytes -= slots.back().bytes;
+      returned.splice(returned.end(), slots, std::prev(slots.end()));
+    }
+  }
+};
+
+SlotStock::SlotStock(std::size_t most_bytes) : spares_(std::make_shared<Ring::Spares>()) {
+  spares_->most_bytes = most_bytes;
+}
+
 struct Ring::Shelf {
+  ~Shelf() {
+    if (spares) spares->keep(free);
+  }
+
+  std::shared_ptr<Spares> spares;
   std::mutex mutex;
   std::list<Slot> taken;
   std::list<Slot> free;  ///< The last one returned, and so the warmest, is first.
@@ -52,11 +94,12 @@ struct Ring::Return {
 
 Ring::Ring() : shelf_(std::make_shared<Shelf>()) {}
 
+Ring::Ring(const SlotStock& stock) : Ring() { shelf_->spares = stock.spares_; }
+
 std::shared_ptr<std::byte> Ring::acquire(std::size_t bytes) {
   Shelf& shelf = *shelf_;
   std::unique_lock lock(shelf.mutex);
-  auto slot = std::ranges::find_if(shelf.free,
-                                   [&](const Slot& s) { return s.bytes >= bytes && s.bytes / 2 <= bytes; });
+  auto slot = std::ranges::find_if(shelf.free, [&](const Slot& s) { return s.suits(bytes); });
   if (slot == shelf.free.end()) {
     if (shelf.taken.size() >= max_slots) {
       throw Error("more than " + std::to_string(max_slots) + " frames are held at once");
@@ -67,8 +110,10 @@ std::shared_ptr<std::byte> Ring::acquire(std::size_t bytes) {
       if (unused) shelf.bytes -= stale.bytes;
       return unused;
     });
-    slot = shelf.free.insert(shelf.free.end(), Slot{bytes, allocate_pages(bytes)});
-    shelf.peak_bytes = std::max(shelf.peak_bytes, shelf.bytes += bytes);
+    std::optional<Slot> spare = shelf.spares ? shelf.spares->take(bytes) : std::nullopt;
+    slot =
+        shelf.free.insert(shelf.free.end(), spare ? std::move(*spare) : Slot{bytes, allocate_pages(bytes)});
+    shelf.peak_bytes = std::max(shelf.peak_bytes, shelf.bytes += slot->bytes);
   }
   slot->last_taken = ++shelf.takings;
   shelf.taken.splice(shelf.taken.end(), shelf.free, slot);

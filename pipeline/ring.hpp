@@ -7,6 +7,8 @@
 
 namespace framefuse {
 
+class SlotStock;
+
 /// The host memory of all frames in flight. Slots are made when first needed and then reused, so their
 /// number settles at what the codecs hold plus what the bounded queues hold. Waiting for a slot could
 /// deadlock with a codec that keeps it, so the queues give the back-pressure and the ring never waits.
@@ -16,6 +18,8 @@ class Ring : public io::FrameMemory {
   static constexpr std::size_t max_slots = 1024;
 
   Ring();
+  /// Takes new slots from `stock` while that has some, and leaves all of its own there in the end.
+  explicit Ring(const SlotStock& stock);
 
   /// A slot may outlive the ring.
   std::shared_ptr<std::byte> acquire(std::size_t bytes) override;
@@ -32,10 +36,24 @@ class Ring : public io::FrameMemory {
   [[nodiscard]] std::size_t peak_bytes() const;
 
  private:
+  friend class SlotStock;
   struct Slot;
+  struct Spares;
   struct Shelf;
   struct Return;
   std::shared_ptr<Shelf> shelf_;
+};
+
+/// Slots between one job's ring and the next one's, still mapped and pinned. A ring gets them wiped: a
+/// decoder leaves parts of a damaged picture unwritten, and those must not show another file.
+class SlotStock {
+ public:
+  /// Beyond `most_bytes`, the slots that have lain longest are freed.
+  explicit SlotStock(std::size_t most_bytes);
+
+ private:
+  friend class Ring;
+  std::shared_ptr<Ring::Spares> spares_;
 };
 
 /// The bytes from the first of an image's planes to the end of its last. Pitches must be positive.

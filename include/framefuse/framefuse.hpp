@@ -1,5 +1,6 @@
 #pragma once
 
+#include "framefuse/batch.hpp"
 #include "framefuse/chain.hpp"
 #include "framefuse/config.hpp"
 #include "framefuse/error.hpp"

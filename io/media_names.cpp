@@ -1,0 +1,45 @@
+#include "io/media_names.hpp"
+
+#include <cstring>
+
+#include "io/libav.hpp"
+
+namespace framefuse::io {
+namespace {
+
+// libav's own lists would not do: they lack .ts and .mpg, and have sound, subtitles and text.
+constexpr const char* videos =
+    "264,265,3g2,3gp,apng,asf,avi,divx,dv,f4v,flv,gif,h264,h265,hevc,ivf,m1v,m2t,m2ts,m2v,m4v,mjpeg,mjpg,mkv,"
+    "mod,mov,mp4,mpe,mpeg,mpg,mts,mxf,nut,ogv,qt,rm,rmvb,tod,ts,vob,webm,wmv,wtv,y4m";
+constexpr const char* pictures =
+    "avif,bmp,dpx,exr,heic,heif,j2k,jfif,jp2,jpe,jpeg,jpg,jxl,pam,pbm,pcx,pfm,pgm,png,ppm,qoi,sgi,tga,tif,"
+    "tiff,webp";
+
+}  // namespace
+
+MediaKind media_kind(const std::filesystem::path& path) {
+  if (av_match_ext(path.c_str(), videos) != 0) return MediaKind::video;
+  return av_match_ext(path.c_str(), pictures) != 0 ? MediaKind::picture : MediaKind::other;
+}
+
+std::string extension_for(const std::string& format, const std::string& present) {
+  const AVOutputFormat* muxer = av_guess_format(format.c_str(), nullptr, nullptr);
+  if (muxer == nullptr) return names_a_container(format) ? format : present;  // Such as "mkv".
+  if (muxer->extensions == nullptr || is_one_of(present.c_str(), muxer->extensions)) return present;
+  return {muxer->extensions, std::strcspn(muxer->extensions, ",")};
+}
+
+bool names_a_container(const std::string& extension) {
+  const AVOutputFormat* muxer = av_guess_format(nullptr, ('.' + extension).c_str(), nullptr);
+  return muxer != nullptr && muxer->video_codec != AV_CODEC_ID_NONE;
+}
+
+bool is_codec_of_picture(const std::string& codec, const std::filesystem::path& picture) {
+  const AVOutputFormat* muxer = av_guess_format(nullptr, picture.extension().c_str(), nullptr);
+  if (muxer == nullptr) return false;
+  const AVCodecID held = av_guess_codec(muxer, nullptr, picture.c_str(), nullptr, AVMEDIA_TYPE_VIDEO);
+  const AVCodec* encoder = avcodec_find_encoder_by_name(codec.c_str());
+  return encoder != nullptr ? encoder->id == held : codec == avcodec_get_name(held);
+}
+
+}  // namespace framefuse::io

@@ -1,0 +1,77 @@
+#include "pipeline/batch_task.hpp"
+
+#include "config/ini_value.hpp"
+#include "io/media_names.hpp"
+
+namespace framefuse {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A file that is called "-" or "pattern" is still a file.
+fs::path as_file(const fs::path& path) { return config::names_no_file(path.native()) ? "." / path : path; }
+
+/// In a folder of both, a codec and its options are meant for the videos.
+io::OutputSettings output_settings(io::OutputSettings settings, const fs::path& output) {
+  if (io::media_kind(output) == io::MediaKind::picture && !settings.codec.empty() &&
+      !io::is_codec_of_picture(settings.codec, output)) {
+    settings.codec.clear();
+    settings.pixel_format.clear();
+    settings.options.clear();
+  }
+  settings.path.clear();
+  return settings;
+}
+
+}  // namespace
+
+BatchTask::BatchTask(const ListedFile& listed, Common& common)
+    : file{listed.input, common.folder / listed.name},
+      bytes(listed.bytes),
+      settings_(output_settings(common.settings.output, listed.name)) {
+  try {
+    if (!listed.error.empty()) throw Error(listed.error);
+    const BatchLedger::Entry wanted{
+        .name = fingerprint_of_text(listed.name.native()),
+        .origin = fingerprint_of_text(listed.origin.native()),
+        .input = fingerprint_of_file(listed.input),
+        .settings = fingerprint_of_settings(common.settings.input, common.filters, settings_)};
+    output_.emplace(file.output, wanted, common.ledger, settings_.overwrite);
+    if (const BatchLedger::Entry* entry = output_->finished()) {
+      file.outcome = Outcome::skipped;
+      file.report.damaged = entry->damaged;
+      Staging::remove_if_empty(file.output);
+    }
+  } catch (const Error& error) {
+    fail(error);
+  }
+}
+
+void BatchTask::perform(BatchWorker& worker, int cores, const JobControl& control) {
+  try {
+    const Staging staging(file.output);
+    settings_.path = staging.file();
+    settings_.overwrite = false;
+    Report report = worker.run(as_file(file.input), settings_, cores, control);
+    if (report.interrupted) return;
+    output_.value().install(staging.file(), report.damaged);
+    report.written = file.output;
+    file.report = std::move(report);
+    file.outcome = Outcome::done;
+  } catch (const std::exception& error) {
+    fail(error);
+    // The user knows the output only by its own name.
+    if (const std::size_t at = file.error.find(settings_.path);
+        !settings_.path.empty() && at != std::string::npos)
+      file.error.replace(at, settings_.path.size(), file.output);
+  }
+}
+
+void BatchTask::fail(const std::exception& error) {
+  file.outcome = Outcome::failed;
+  file.error =
+      dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "There is not enough memory." : error.what();
+  refused = dynamic_cast<const ConfigError*>(&error) != nullptr;
+}
+
+}  // namespace framefuse
