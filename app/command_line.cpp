@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "app/self_description.hpp"
 #include "framefuse/error.hpp"
 
 namespace framefuse::app {
@@ -187,6 +188,13 @@ Command parse_command_line(int argc, const char* const* argv) {
       .add_option("type", command.filter_type, "List only this one");
   add_command("devices", Action::devices,
               "List the GPUs, the CPU's instruction set, the codecs and the cameras");
+  add_command("presets", Action::print_text, "List the presets and the example kernels").callback([&] {
+    command.text = describe_presets();
+  });
+  if (const auto text = describe_self(grammar_of(program), {argv + 1, argv + argc})) {
+    command.text = *text;
+    return command;
+  }
 
   const std::string see_help = " See framefuse --help.";
   const std::span words(argv, argc);
