@@ -52,7 +52,22 @@ watch = yes)");
   EXPECT_TRUE(job.output.overwrite);
   EXPECT_THAT(job.output.options,
               ElementsAre(::testing::FieldsAre("x264-params", "Keyint=1:a=b", "jobs/job.ini:14")));
-  EXPECT_THAT(job.pipeline, ::testing::FieldsAre(BackendChoice::cuda, 1, 3, true, false));
+  EXPECT_EQ(job.pipeline.backend, BackendChoice::cuda);
+  EXPECT_EQ(job.pipeline.device, 1);
+  EXPECT_EQ(job.pipeline.threads, 3);
+  EXPECT_TRUE(job.pipeline.watch);
+  EXPECT_FALSE(job.pipeline.preview);
+  EXPECT_THAT(job.pipeline.devices, ElementsAre(1));
+}
+
+TEST(Check, ABatchsKeysAreTyped) {
+  const JobSettings job = load("[pipeline]\ndevices = 0, 2 2\njobs = 3\nmemory = 4096\nshard = 2/8");
+  EXPECT_THAT(job.pipeline.devices, ElementsAre(0, 2, 2));
+  EXPECT_EQ(job.pipeline.jobs, 3);
+  EXPECT_EQ(job.pipeline.memory, 4ULL << 30);
+  EXPECT_THAT(job.pipeline.shard, ::testing::Optional(::testing::FieldsAre(2, 8)));
+  for (const std::string shard : {"0/8", "9/8", "2", "1/2/3"})
+    EXPECT_THAT(refusal("[pipeline]\nshard = " + shard), HasSubstr("K/N"));
 }
 
 TEST(Check, OnlyFilesAreRelativeToTheIni) {
@@ -60,7 +75,8 @@ TEST(Check, OnlyFilesAreRelativeToTheIni) {
     EXPECT_EQ(load("[output]\npath = " + path).output.path, path);
   }
   EXPECT_EQ(load("[output]\npath = ./null").output.path, "jobs/./null");
-  EXPECT_EQ(load("[filter.kernel]\nfile = null").filters.at(0).text("file"), "jobs/null");
+  EXPECT_EQ(load("[filter.kernel]\nfile = a.cu").filters.at(0).text("file"), "jobs/a.cu");
+  EXPECT_THAT(refusal("[filter.kernel]\nfile = null"), HasSubstr("there is no file \"jobs/null.cu\""));
   ASSERT_EQ(setenv("HOME", "/home/someone", 1), 0);
   EXPECT_EQ(load("[input]\npath = ~/a.mp4").input.path, "/home/someone/a.mp4");
 }
