@@ -1,8 +1,15 @@
 cmake_minimum_required(VERSION 3.22)
-project(framefuse VERSION 0.1.0 LANGUAGES CXX)
+set(parent_version "${CMAKE_PROJECT_VERSION}")
+project(framefuse VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Filter video files and cameras on a GPU or the CPU")
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT parent_version)  # project() lends its version to a parent that has none.
+  foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
+    unset(CMAKE_PROJECT_VERSION${part} CACHE)
+  endforeach()
+endif()
 
 option(FRAMEFUSE_CUDA "Build the CUDA back end where the CUDA Toolkit is found" ON)
 option(FRAMEFUSE_TESTS "Build the tests and benchmarks" OFF)
+option(FRAMEFUSE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 set(FRAMEFUSE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 include(cmake/Toolchain.cmake)
@@ -14,7 +21,13 @@ add_subdirectory(config)
 add_subdirectory(io)
 add_subdirectory(pipeline)
 add_subdirectory(app)
-include(cmake/Install.cmake)
+include(cmake/Library.cmake)
+
+if(FRAMEFUSE_INSTALL)
+  add_subdirectory(packaging)
+else()
+  set_target_properties(framefuse PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 if(FRAMEFUSE_TESTS)
   enable_testing()

@@ -1,19 +1,27 @@
+# All of this holds for framefuse's own folders alone, so a parent project keeps its settings.
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
-endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-find_program(FRAMEFUSE_CCACHE ccache)
-if(FRAMEFUSE_CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${FRAMEFUSE_CCACHE})
+add_compile_options(-Wall -Wextra -Wshadow)
+if(PROJECT_IS_TOP_LEVEL)
+  add_compile_options(-Werror)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  find_program(FRAMEFUSE_CCACHE ccache)
+  if(FRAMEFUSE_CCACHE)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${FRAMEFUSE_CCACHE})
+  endif()
+else()
+  set(CMAKE_CXX_VISIBILITY_PRESET default)  # exports.map decides.
+  set(CMAKE_UNITY_BUILD OFF)
+  add_compile_options($<$<CONFIG:>:-O2>)  # Unoptimised, the CPU back end is too slow to use.
 endif()
-
-add_compile_options(-Wall -Wextra -Wshadow -Werror -fno-semantic-interposition)
+add_compile_options(-fno-semantic-interposition)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
 if(FRAMEFUSE_SANITIZE)

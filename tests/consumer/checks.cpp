@@ -67,6 +67,13 @@ TEST_F(Job, IsSteeredThroughItsRemote) {
   EXPECT_EQ((std::ostringstream() << std::ifstream(folder / "job.ini").rdbuf()).str(), ini + "sigma = 8\n");
 }
 
+TEST_F(Job, FindsThePresetsBesideTheLibrary) {
+  std::ofstream(folder / "in.y4m") << header << frame;
+  const std::string input = "input.path=" + (folder / "in.y4m").string();
+  EXPECT_EQ(framefuse::run({.file = "enhance", .settings = {input, "output.path=null"}}).frames, 1);
+  EXPECT_FALSE(framefuse::example_kernels().empty());
+}
+
 TEST_F(Job, ThrowsErrorsThatTheProgramCanCatch) {
   EXPECT_THROW(framefuse::run({.filters = {"blru"}}), framefuse::ConfigError);
   EXPECT_THROW(soften(folder / "missing.mp4", "null", 1e9), framefuse::Error);
