@@ -108,7 +108,12 @@ constexpr Shelf picture_shelf{"example picture", "kernels", ".png"};
 
 }  // namespace
 
-fs::path find_ini(const fs::path& typed) { return preset_shelf.find(typed, typed, {typed}); }
+fs::path find_ini(const fs::path& typed) {
+  if (typed.native().find('=') != std::string::npos && !is_file(own_ini(typed)))
+    Place{typed}.fail(
+        "there is no such INI file. A value with spaces needs quotes, as in -f 'blur sigma=2'.");
+  return preset_shelf.find(typed, typed, {typed});
+}
 
 fs::path own_ini(const fs::path& typed) { return preset_shelf.own(typed, typed); }
 

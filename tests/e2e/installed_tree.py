@@ -84,7 +84,10 @@ def shell_options(prefix, tmp_path) -> dict:
     (tmp_path / "holiday.mp4").touch()
     (tmp_path / "my look.ini").touch()
     path = f"{prefix}/bin:{os.environ['PATH']}"
-    return {"cwd": tmp_path, "env": {"PATH": path, "HOME": tmp_path, "TERM": "vt100", "XDG_DATA_DIRS": prefix / "share"}}
+    return {
+        "cwd": tmp_path,
+        "env": {"PATH": path, "HOME": tmp_path, "TERM": "vt100", "XDG_DATA_DIRS": prefix / "share"},
+    }
 
 
 @pytest.mark.parametrize(

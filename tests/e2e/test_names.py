@@ -57,6 +57,7 @@ def test_the_paths_of_a_preset_lead_to_the_current_folder(framefuse, tmp_path):
     ("arguments", "message"),
     [
         (["enhanse"], r'no file "enhanse.ini".* The presets are: black-and-white, enhance, .* Did you mean "enhance"'),
+        (["-f", "blur", "sigma=1.5"], "needs quotes"),
         (["enhance.ini"], r'no file "enhance.ini". For the preset, write just "enhance"'),
         (["-f", "kernel file=sepai"], r'The example kernels are: crt, .*sepia.* Did you mean "sepia"'),
         (["-f", "kernel file=sepia.cu"], r'no file "sepia.cu". For the example kernel, write just "sepia"'),
