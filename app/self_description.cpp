@@ -40,15 +40,16 @@ class Completion {
       const auto names = [&](const char* word) { return argument.value.find(word) != std::string::npos; };
       if (argument.flags.empty() ||
           std::ranges::any_of(std::array{"FILE", "FOLDER", "INPUT", "OUTPUT"}, names))
-        text_ += "files\n";
+        takes_files_ = true;
     }
   }
 
-  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] std::string text() const { return takes_files_ ? text_ + "files\n" : text_; }
 
  private:
   std::string typed_;
   std::string text_;
+  bool takes_files_ = false;
 };
 
 std::string complete(const Grammar& program, std::span<const char* const> before, const std::string& last) {

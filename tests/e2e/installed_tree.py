@@ -75,6 +75,8 @@ COMPLETIONS = {
     "run -f 'vig": "run -f vignette",
     "run -y -i hol": "run -y -i holiday.mp4",
     "run --frames hol": "run --frames hol",
+    "batch enhance -o out --ext": "batch enhance -o out --extension",
+    "batch -o out hol": "batch -o out holiday.mp4",
     "filters tonem": "filters tonemap",
 }
 

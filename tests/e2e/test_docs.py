@@ -20,6 +20,7 @@ BLOCK = re.compile(
     re.MULTILINE,
 )
 CALLS_FRAMEFUSE = re.compile(r"(?<![\w/=-])(build/)?framefuse +(--)?[a-z]")
+NOT_TO_RUN = re.compile(r"^(sudo|error:) |\[[A-Z-]")  # The last is a synopsis.
 # No example may reach a real device or the network.
 STAND_INS = {
     r"/dev/video0\b|/dev/v4l/\S+": "pattern",
@@ -70,7 +71,7 @@ def script_of(block: Block, folder: Path) -> str:
     for line in text.replace("\\\n", "").splitlines() if block.language == "sh" else []:
         if line.startswith("-f "):
             commands.append(f"framefuse explain -i in.mp4 {line}")
-        elif CALLS_FRAMEFUSE.search(line) and not line.startswith(("sudo ", "error: ")):
+        elif CALLS_FRAMEFUSE.search(line) and not NOT_TO_RUN.search(line):
             endless = re.search(r"run .*(pattern|--preview|loop=)", line)
             commands.append(line.replace(" run ", " run --frames 2 ", 1) if endless else line)
         elif re.match(r"(for|do|done|mkdir|cp|ffmpeg)\b", line):
