@@ -1,5 +1,7 @@
 #include "kernels/cuda/module.hpp"
 
+#include <link.h>
+
 #include <atomic>
 
 #include "kernels/backend.hpp"
@@ -29,9 +31,26 @@ const Driver& driver() {
 /// The driver and the runtime number their errors alike.
 cudaError_t as_runtime_error(CUresult result) { return static_cast<cudaError_t>(result); }
 
+/// Grows whenever the process loads a shared library.
+unsigned long long libraries_added() {
+  unsigned long long added = 0;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* first, std::size_t /*size*/, void* out) {
+        *static_cast<unsigned long long*>(out) = first->dlpi_adds;
+        return 1;
+      },
+      &added);
+  return added;
+}
+
 bool driver_is_loaded() {
   static std::atomic<bool> loaded;
-  if (!loaded && ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr) loaded = true;
+  static std::atomic<unsigned long long> last_asked_at;
+  if (loaded) return true;
+  // Asking for a library that is not loaded searches the disk, so that waits until another has been added.
+  const unsigned long long added = libraries_added();
+  if (last_asked_at != added && ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr) loaded = true;
+  last_asked_at = added;
   return loaded;
 }
 
