@@ -40,14 +40,6 @@ class FileLog {
   std::map<std::string, int> losses_;
 };
 
-void check_report(const Command& command, std::span<const BatchFile> files) {
-  Config config = command.config;
-  config.settings.insert(config.settings.end(), {"input.path=.", "output.path=null"});
-  std::vector<std::filesystem::path> used = files_of(config);
-  for (const BatchFile& file : files) used.insert(used.end(), {file.input, file.output});
-  check_report_path(command.report, used);
-}
-
 ExitStatus status_of(const BatchReport& report) {
   if (report.interrupted) return ExitStatus::interrupted;
   if (count_of(report, Outcome::failed) > 0) return ExitStatus::failed;
@@ -62,7 +54,8 @@ ExitStatus run_batch_command(const Command& command, Console& console) {
   BatchControl control{.on_file = [&](const BatchFile& file) { log.note(file); },
                        .on_progress = [&](const BatchProgress& progress) { console.show_progress(progress); },
                        .stop = signals.token()};
-  if (!command.report.empty()) control.on_start = [&](auto files) { check_report(command, files); };
+  if (!command.report.empty())
+    control.on_start = [&](const auto& files) { check_report_path(command.report, files); };
   const BatchReport report = run_batch(command.config, command.batch, control);
   console.clear_progress();
 

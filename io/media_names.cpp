@@ -15,6 +15,18 @@ constexpr const char* pictures =
     "avif,bmp,dpx,exr,heic,heif,j2k,jfif,jp2,jpe,jpeg,jpg,jxl,pam,pbm,pcx,pfm,pgm,png,ppm,qoi,sgi,tga,tif,"
     "tiff,webp";
 
+AVCodecID codec_of_picture(const std::filesystem::path& picture) {
+  const AVOutputFormat* muxer = av_guess_format(nullptr, picture.extension().c_str(), nullptr);
+  if (muxer == nullptr) return AV_CODEC_ID_NONE;
+  return av_guess_codec(muxer, nullptr, picture.c_str(), nullptr, AVMEDIA_TYPE_VIDEO);
+}
+
+bool has_option(const AVClass* of, const std::string& key, int search_flags = 0) {
+  return of != nullptr &&
+         av_opt_find(static_cast<void*>(&of), key.c_str(), nullptr, AV_OPT_FLAG_ENCODING_PARAM,
+                     search_flags | AV_OPT_SEARCH_FAKE_OBJ) != nullptr;
+}
+
 }  // namespace
 
 MediaKind media_kind(const std::filesystem::path& path) {
@@ -35,11 +47,18 @@ bool names_a_container(const std::string& extension) {
 }
 
 bool is_codec_of_picture(const std::string& codec, const std::filesystem::path& picture) {
-  const AVOutputFormat* muxer = av_guess_format(nullptr, picture.extension().c_str(), nullptr);
-  if (muxer == nullptr) return false;
-  const AVCodecID held = av_guess_codec(muxer, nullptr, picture.c_str(), nullptr, AVMEDIA_TYPE_VIDEO);
+  const AVCodecID held = codec_of_picture(picture);
   const AVCodec* encoder = avcodec_find_encoder_by_name(codec.c_str());
   return encoder != nullptr ? encoder->id == held : codec == avcodec_get_name(held);
+}
+
+bool is_only_for_video(const std::string& key, const std::filesystem::path& picture) {
+  const AVCodec* encoder = avcodec_find_encoder(codec_of_picture(picture));
+  if (encoder == nullptr || has_option(encoder->priv_class, key) || has_option(avcodec_get_class(), key) ||
+      is_one_of(key.c_str(), "q,qscale"))
+    return false;
+  return has_option(avcodec_get_class(), key, AV_OPT_SEARCH_CHILDREN) ||
+         has_option(avformat_get_class(), key, AV_OPT_SEARCH_CHILDREN);
 }
 
 }  // namespace framefuse::io

@@ -22,4 +22,7 @@ bool names_a_container(const std::string& extension);
 /// Whether `codec`, an encoder's or a codec's name, is what a picture file of this name holds.
 bool is_codec_of_picture(const std::string& codec, const std::filesystem::path& picture);
 
+/// Whether `key` is an option of some encoder or container, and none of this picture file's encoder.
+bool is_only_for_video(const std::string& key, const std::filesystem::path& picture);
+
 }  // namespace framefuse::io

@@ -8,6 +8,8 @@
 #include <thread>
 
 #include "config/ini_value.hpp"
+#include "config/named_files.hpp"
+#include "io/gpu.hpp"
 #include "io/media_names.hpp"
 #include "kernels/parallel_map.hpp"
 #include "pipeline/batch_backends.hpp"
@@ -36,6 +38,14 @@ Config for_files(Config config) {
   config.settings.insert(config.settings.end(),
                          {"input.path=.", "output.path=.", "pipeline.watch=no", "pipeline.preview=no"});
   return config;
+}
+
+std::vector<fs::path> files_of_settings(const Config& config, const JobSettings& settings) {
+  std::vector<fs::path> files{config::find_ini(config.file)};
+  for (const FilterSpec& filter : settings.listed_filters) {
+    for (const std::string& key : file_keys(filter)) files.emplace_back(filter.text(key));
+  }
+  return files;
 }
 
 /// Hands out the tasks that are left to workers, the largest first, so that none is alone at the end.
@@ -126,8 +136,9 @@ bool blame_the_settings(std::span<const BatchTask* const> ended) {
   });
 }
 
-void perform(const std::vector<BatchTask*>& tasks, const JobSettings& settings, const BatchControl& control,
-             const Stopwatch& stopwatch, BatchReport& report) {
+/// `is_all` says that no other file has met these settings.
+void perform(const std::vector<BatchTask*>& tasks, bool is_all, const JobSettings& settings,
+             const BatchControl& control, const Stopwatch& stopwatch, BatchReport& report) {
   const int cores = usable_cores();
   const bool few_pictures =
       std::ssize(tasks) <= cores && std::ranges::all_of(tasks, [](const BatchTask* task) {
@@ -144,12 +155,16 @@ void perform(const std::vector<BatchTask*>& tasks, const JobSettings& settings, 
   const std::size_t in_stock = memory / 8;
   BatchWorker::Common common{settings, Shares(settings.pipeline, cores, tasks.size()),
                              MemoryGate(memory - in_stock), SlotStock(in_stock)};
+  for (const ChosenBackend& backend : backends) {
+    if (backend.gpu) common.gpu_gates.try_emplace(*backend.gpu, backend.codecs->spare_bytes());
+  }
   Crew crew(tasks, common, backends, control.stop);
   std::vector<const BatchTask*> ended;
   std::size_t told = 0;
   for (bool more = true; more;) {
     more = crew.collect(ended);
-    if (told > 0 || !blame_the_settings(ended)) {
+    const bool may_be_all = is_all && told == 0 && (more || ended.size() == tasks.size());
+    if (!may_be_all || !blame_the_settings(ended)) {
       for (; told < ended.size(); ++told) {
         if (control.on_file) control.on_file(ended[told]->file);
       }
@@ -160,12 +175,6 @@ void perform(const std::vector<BatchTask*>& tasks, const JobSettings& settings, 
   report.jobs = common.gate.peak();
 }
 
-std::vector<BatchFile> files_in(const std::vector<BatchTask>& tasks) {
-  std::vector<BatchFile> files;
-  std::ranges::transform(tasks, std::back_inserter(files), &BatchTask::file);
-  return files;
-}
-
 }  // namespace
 
 BatchReport run_batch(const Config& config, const Batch& batch, const BatchControl& control) {
@@ -174,15 +183,17 @@ BatchReport run_batch(const Config& config, const Batch& batch, const BatchContr
   const JobSettings settings = load_job(for_files(config));
   if (settings.input.live)
     throw ConfigError("a batch cannot run live: turn off realtime and loop in [input]");
-  BatchListing listing = list_batch(batch, settings, files_of(for_files(config)));
+  std::vector<fs::path> used = files_of_settings(config, settings);
+  BatchListing listing = list_batch(batch, settings, used, control.stop);
 
   BatchTask::Common common{settings, batch.folder, fingerprint_of_filters(settings.filters),
-                           BatchLedger(batch.folder)};
+                           BatchLedger(batch.folder), control.stop};
   std::vector<BatchTask> tasks =
       map_in_parallel(listing.files, [&](const ListedFile& file) { return BatchTask(file, common); });
   if (std::error_code error; !fs::create_directories(batch.folder, error) && error)
     throw Error(fmt::format("Cannot make the folder \"{}\": {}.", batch.folder.string(), error.message()));
-  if (control.on_start) control.on_start(files_in(tasks));
+  for (const BatchTask& task : tasks) used.insert(used.end(), {task.file.input, task.file.output});
+  if (control.on_start) control.on_start(used);
 
   std::vector<BatchTask*> left;
   for (BatchTask& task : tasks) {
@@ -193,10 +204,14 @@ BatchReport run_batch(const Config& config, const Batch& batch, const BatchContr
     }
   }
   BatchReport report;
-  if (!left.empty()) perform(left, settings, control, stopwatch, report);
-  report.files = files_in(tasks);
+  // A file that is left over from an earlier run, or alone in its shard, may well be the odd one out.
+  const bool is_all = left.size() == tasks.size() && !settings.pipeline.shard;
+  if (!left.empty() && !control.stop.stop_requested())
+    perform(left, is_all, settings, control, stopwatch, report);
+  for (BatchTask& task : tasks) report.files.push_back(std::move(task.file));
   report.passed_over = std::move(listing.passed_over);
-  report.interrupted = std::ranges::count(report.files, Outcome::left, &BatchFile::outcome) > 0;
+  report.interrupted =
+      listing.cut_short || std::ranges::count(report.files, Outcome::left, &BatchFile::outcome) > 0;
   report.seconds = stopwatch.seconds();
   return report;
 }

@@ -28,8 +28,8 @@ fs::path resolved(const fs::path& path) {
 
 class Lister {
  public:
-  Lister(const Batch& batch, std::string format)
-      : outputs_(resolved(batch.folder)), format_(std::move(format)) {
+  Lister(const Batch& batch, std::string format, std::stop_token stop)
+      : outputs_(resolved(batch.folder)), format_(std::move(format)), stop_(std::move(stop)) {
     for (const auto& [from, typed] : batch.extensions) {
       const std::string to = bare_extension(typed);
       if (to.empty() || to.find('/') != std::string::npos ||
@@ -72,7 +72,7 @@ class Lister {
   /// `inside` leads from the folder that was named, which is `root` as seen from the outputs, to `folder`.
   void search(const fs::path& folder, const fs::path& inside, const fs::path& root) {
     const fs::path real = resolved(folder);
-    if (real == outputs_ || std::ranges::count(ancestors_, real) > 0) return;
+    if (stop_.stop_requested() || real == outputs_ || std::ranges::count(ancestors_, real) > 0) return;
     ancestors_.push_back(real);
     std::error_code error;
     for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
@@ -96,6 +96,7 @@ class Lister {
 
   fs::path outputs_;
   std::string format_;
+  std::stop_token stop_;
   std::map<std::string, std::string> extensions_;
   std::vector<fs::path> ancestors_;  ///< A link may lead back to one.
 };
@@ -134,7 +135,7 @@ void refuse_overwriting(const std::vector<ListedFile>& files, const fs::path& fo
 }  // namespace
 
 BatchListing list_batch(const Batch& batch, const JobSettings& settings,
-                        const std::vector<fs::path>& protected_files) {
+                        const std::vector<fs::path>& protected_files, const std::stop_token& stop) {
   // Among other inputs it is only passed over: from the second run on, a shell's * names it.
   const auto is_outputs = [outputs = resolved(batch.folder)](const fs::path& input) {
     std::error_code unknown;
@@ -144,8 +145,9 @@ BatchListing list_batch(const Batch& batch, const JobSettings& settings,
     throw ConfigError(fmt::format("\"{}\" is both the input and the output folder. Choose another folder.",
                                   batch.folder.string()));
   }
-  Lister lister(batch, settings.output.format);
+  Lister lister(batch, settings.output.format, stop);
   for (const fs::path& input : batch.inputs) lister.add(input);
+  if (stop.stop_requested()) return {{}, {}, true};
   BatchListing listing = std::move(lister.listing);
   if (listing.files.empty()) {
     throw ConfigError(fmt::format("there is no video or picture in \"{}\"{}.", batch.inputs.front().string(),

@@ -16,11 +16,13 @@ struct ListedFile {
 struct BatchListing {
   std::vector<ListedFile> files;  ///< Those of `pipeline.shard`, sorted by name.
   std::vector<std::filesystem::path> passed_over;
+  bool cut_short = false;  ///< By a stop; it then has no files.
 };
 
 /// Finds the inputs and names their outputs, and writes nothing. Throws ConfigError where there is no
 /// input, where two have one output, and where an output would replace an input or one of `protected_files`.
 BatchListing list_batch(const Batch& batch, const JobSettings& settings,
-                        const std::vector<std::filesystem::path>& protected_files);
+                        const std::vector<std::filesystem::path>& protected_files,
+                        const std::stop_token& stop);
 
 }  // namespace framefuse

@@ -34,7 +34,7 @@ std::size_t default_memory_bound() {
   return bytes / 2;
 }
 
-std::size_t memory_of_job(const ImageType& input, const PictureFacts& output, bool still) {
+JobMemory memory_of_job(const ImageType& input, const PictureFacts& output, bool still) {
   constexpr std::size_t fixed = 8 << 20;
   const auto pixels = [](int width, int height) { return static_cast<std::size_t>(width) * height; };
   const std::size_t read = pixels(input.width, input.height);
@@ -42,14 +42,15 @@ std::size_t memory_of_job(const ImageType& input, const PictureFacts& output, bo
   // In bytes a pixel of 8-bit samples. Most of a video's are the pictures that its encoder looks ahead at.
   const std::size_t codecs = still ? 4 * read + 12 * written : 30 * read + 120 * written;
   const std::size_t float_planes = 16 * std::max(read, written);
-  return fixed + float_planes + codecs * input.format->sample_bytes();
+  const std::size_t frames_in_flight = (still ? 3 : 18) * (read + written);
+  const std::size_t depth = input.format->sample_bytes();
+  return {fixed + codecs * depth, float_planes + frames_in_flight * depth};
 }
 
 std::shared_ptr<void> MemoryGate::enter(std::size_t bytes, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   const std::uint64_t turn = arrivals_++;
-  if (!changed_.wait(lock, stop,
-                     [&] { return turn == entries_ && (inside_ == 0 || held_ + bytes <= bound_); }))
+  if (!changed_.wait(lock, stop, [&] { return turn == entries_ && fits(bytes); }))
     throw Error("stopped while waiting for memory");
   ++entries_;
   held_ += bytes;
@@ -62,6 +63,11 @@ std::shared_ptr<void> MemoryGate::enter(std::size_t bytes, const std::stop_token
             --gate->inside_;
             gate->changed_.notify_all();
           }};
+}
+
+bool MemoryGate::has_room(std::size_t bytes) const {
+  const std::lock_guard lock(mutex_);
+  return arrivals_ == entries_ && fits(bytes);
 }
 
 int MemoryGate::peak() const {

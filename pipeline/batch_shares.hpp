@@ -24,7 +24,11 @@ struct Shares {
 std::size_t default_memory_bound();
 
 /// About the most that a job holds, with its codecs' own pictures.
-std::size_t memory_of_job(const ImageType& input, const PictureFacts& output, bool still);
+struct JobMemory {
+  std::size_t host = 0;
+  std::size_t backend = 0;  ///< The GPU's, or for the CPU back end more of the host's.
+};
+JobMemory memory_of_job(const ImageType& input, const PictureFacts& output, bool still);
 
 /// Lets jobs in, in the order in which they come, while their memory is within a bound. A job that needs
 /// more than all of it runs alone.
@@ -34,12 +38,16 @@ class MemoryGate {
 
   /// Waits for room, and holds it until the result is destroyed. Throws Error after a stop.
   [[nodiscard]] std::shared_ptr<void> enter(std::size_t bytes, const std::stop_token& stop);
+  /// Whether `enter` would return at once just now.
+  [[nodiscard]] bool has_room(std::size_t bytes) const;
 
   [[nodiscard]] std::size_t bound() const { return bound_; }
   /// The most jobs that were inside at once.
   [[nodiscard]] int peak() const;
 
  private:
+  [[nodiscard]] bool fits(std::size_t bytes) const { return inside_ == 0 || held_ + bytes <= bound_; }
+
   std::size_t bound_;
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -1,5 +1,7 @@
 #include "pipeline/batch_task.hpp"
 
+#include <fmt/format.h>
+
 #include "config/ini_value.hpp"
 #include "io/media_names.hpp"
 
@@ -11,16 +13,28 @@ namespace fs = std::filesystem;
 /// A file that is called "-" or "pattern" is still a file.
 fs::path as_file(const fs::path& path) { return config::names_no_file(path.native()) ? "." / path : path; }
 
-/// In a folder of both, a codec and its options are meant for the videos.
+/// In a folder of both, a video's codec and keys are not meant for the pictures.
 io::OutputSettings output_settings(io::OutputSettings settings, const fs::path& output) {
-  if (io::media_kind(output) == io::MediaKind::picture && !settings.codec.empty() &&
-      !io::is_codec_of_picture(settings.codec, output)) {
+  settings.path.clear();
+  if (io::media_kind(output) != io::MediaKind::picture) return settings;
+  if (!settings.codec.empty() && !io::is_codec_of_picture(settings.codec, output)) {
     settings.codec.clear();
     settings.pixel_format.clear();
     settings.options.clear();
   }
-  settings.path.clear();
+  std::erase_if(settings.options,
+                [&](const io::LibraryOption& option) { return io::is_only_for_video(option.key, output); });
   return settings;
+}
+
+void require_container(const fs::path& output) {
+  const io::MediaKind kind = io::media_kind(output);
+  if (kind == io::MediaKind::other) return;  // What is wrong with the input is the better message.
+  if (const std::string extension = output.extension().string().substr(1);
+      !io::names_a_container(extension)) {
+    throw Error(fmt::format("This FFmpeg writes no .{0} files. Add --extension {0}={1}", extension,
+                            kind == io::MediaKind::video ? "mp4" : "jpg"));
+  }
 }
 
 }  // namespace
@@ -29,8 +43,10 @@ BatchTask::BatchTask(const ListedFile& listed, Common& common)
     : file{listed.input, common.folder / listed.name},
       bytes(listed.bytes),
       settings_(output_settings(common.settings.output, listed.name)) {
+  if (common.stop.stop_requested()) return;
   try {
     if (!listed.error.empty()) throw Error(listed.error);
+    if (settings_.format.empty()) require_container(file.output);
     const BatchLedger::Entry wanted{
         .name = fingerprint_of_text(listed.name.native()),
         .origin = fingerprint_of_text(listed.origin.native()),

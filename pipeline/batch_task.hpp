@@ -15,6 +15,7 @@ class BatchTask {
     std::filesystem::path folder;
     Fingerprint filters;
     BatchLedger ledger;
+    std::stop_token stop;
   };
 
   /// Finds out whether the file is finished or cannot be done, and otherwise leaves it for `perform`.

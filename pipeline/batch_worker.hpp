@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "pipeline/batch_shares.hpp"
 #include "pipeline/file_job.hpp"
 
@@ -14,6 +16,7 @@ class BatchWorker {
     Shares shares;
     MemoryGate gate;
     SlotStock stock;
+    std::map<int, MemoryGate> gpu_gates{};  ///< By device.
   };
 
   BatchWorker(Common& common, ChosenBackend backend);
@@ -23,11 +26,16 @@ class BatchWorker {
              const JobControl& control);
 
  private:
+  /// The memory that is held for a job.
+  using Tickets = std::vector<std::shared_ptr<void>>;
+
+  io::OutputSettings admit(const Route& route, bool still, Tickets& tickets, const std::stop_token& stop);
+
   Common& common_;
   ChosenBackend backend_;
   int cpu_threads_ = 0;
   JobSettings settings_;
-  bool has_own_footage_ = false;
+  bool last_job_ended_well_ = false;
 };
 
 }  // namespace framefuse

@@ -34,8 +34,14 @@ std::unique_ptr<Carrier> make_cpu_carrier();
 /// When a frame's upload, kernels and download began and ended, in seconds on the GPU's clock.
 using GpuTimeline = std::array<std::array<double, 2>, 3>;
 
-/// `observer`, if any, gets every frame's timeline from `wait`.
+/// A CUDA carrier's streams, events and GPU memory. Making and freeing them holds up every job of the
+/// process, so one carrier after another may use them.
+struct CudaGear;
+std::shared_ptr<CudaGear> make_cuda_gear(int device);
+
+/// `observer`, if any, gets every frame's timeline from `wait`. Without `gear`, the carrier makes its own.
 std::unique_ptr<Carrier> make_cuda_carrier(std::shared_ptr<Backend> backend, int device, int lanes,
-                                           std::function<void(const GpuTimeline&)> observer = {});
+                                           std::function<void(const GpuTimeline&)> observer = {},
+                                           std::shared_ptr<CudaGear> gear = {});
 
 }  // namespace framefuse

@@ -14,9 +14,15 @@ std::string ChosenBackend::description() const {
 
 std::unique_ptr<Carrier> ChosenBackend::make_carrier([[maybe_unused]] int lanes) const {
 #ifdef FRAMEFUSE_WITH_CUDA
-  if (gpu) return make_cuda_carrier(backend, *gpu, lanes);
+  if (gpu) return make_cuda_carrier(backend, *gpu, lanes, {}, gear);
 #endif
   return make_cpu_carrier();
+}
+
+void ChosenBackend::keep_gear() {
+#ifdef FRAMEFUSE_WITH_CUDA
+  if (gpu && !gear) gear = make_cuda_gear(*gpu);
+#endif
 }
 
 ChosenBackend choose_backend(const PipelineSettings& settings, const std::string& reason_for_cpu) {

@@ -10,11 +10,14 @@ struct ChosenBackend {
   std::optional<int> gpu;  ///< The CUDA device; absent for the CPU.
   std::string reason;
   std::shared_ptr<io::Gpu> codecs{};  ///< The same GPU, for decoders and encoders; may be null.
+  std::shared_ptr<CudaGear> gear{};   ///< See `keep_gear`.
 
   [[nodiscard]] const char* name() const { return gpu ? "cuda" : "cpu"; }
   /// Such as "cpu (AVX2, 8 threads): no NVIDIA driver is installed".
   [[nodiscard]] std::string description() const;
   [[nodiscard]] std::unique_ptr<Carrier> make_carrier(int lanes) const;
+  /// From now on its carriers, of which there is one at a time, share what takes long to make.
+  void keep_gear();
 };
 
 /// Starts the back end that `settings` ask for, which for CUDA takes a while. With auto, a `reason_for_cpu`

@@ -28,13 +28,17 @@ struct PreparedJob {
         source(starting.input(), ring, stop),
         route(source, settings.filters),
         backend(starting.choose(source.info())),
-        sink(with_gpu(settings.output, backend), route.filtered,
-             route.facts.adds_colour || settings.pipeline.watch, ring, stop),
+        sink(with_gpu(
+                 loan != nullptr && loan->admit ? loan->admit(route, source.info().still) : settings.output,
+                 backend),
+             route.filtered, route.facts.adds_colour || settings.pipeline.watch, ring, stop),
         request(route.request_for(sink.type())),
         passes_through(settings.filters.empty() && !settings.pipeline.watch &&
                        request.input == request.output && request.orientation == Orientation() &&
                        !has_frames_on_gpu(settings)),
-        chain(std::make_shared<CompiledChain>(backend.backend, settings.filters, request)) {
+        chain(loan != nullptr && loan->chain_for
+                  ? loan->chain_for(request)
+                  : std::make_shared<CompiledChain>(backend.backend, settings.filters, request)) {
     const Stopwatch stopwatch;
     if (!passes_through) chain->prepare(source.info().interlaced);
     spdlog::debug("the chain was made ready in {:.1f} ms", 1000 * stopwatch.seconds());
@@ -100,7 +104,9 @@ Report run_job(const Config& config, const JobSettings& settings, const JobContr
   report.limiting_stage = std::ranges::max(report.stages, {}, &StageTime::seconds).name;
   report.damaged = job.source.damaged();
   report.left_out = job.sink.left_out();
-  for (const std::string& loss : report.left_out) spdlog::warn("left out: {}", loss);
+  if (loan == nullptr) {  // A batch says it with the file's name.
+    for (const std::string& loss : report.left_out) spdlog::warn("left out: {}", loss);
+  }
   report.reloads = reloader ? reloader->reloads() : 0;
   report.ring_bytes = job.ring.peak_bytes();
   report.seconds = stopwatch.seconds();

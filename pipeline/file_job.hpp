@@ -2,6 +2,7 @@
 
 #include "pipeline/chosen_backend.hpp"
 #include "pipeline/ring.hpp"
+#include "pipeline/route.hpp"
 
 namespace framefuse {
 
@@ -9,6 +10,11 @@ namespace framefuse {
 struct Loan {
   ChosenBackend backend;
   Ring& ring;
+  /// Called before the output is opened. Waits until there is memory for the job, and gives the output's
+  /// settings, with its share of the cores.
+  std::function<io::OutputSettings(const Route&, bool still)> admit{};
+  /// A chain of the job's filters that has seen no frame.
+  std::function<std::shared_ptr<CompiledChain>(const PlanRequest&)> chain_for{};
 };
 
 /// Runs a job that is not live. `settings` are those of `config`, which is read again only for a reload.

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <functional>
 #include <map>
-#include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -58,8 +57,8 @@ struct BatchReport {
 
 /// The functions are called on the thread that called `run_batch`. What they throw ends the batch.
 struct BatchControl {
-  /// Once the folder exists, and before any output is written.
-  std::function<void(std::span<const BatchFile>)> on_start{};
+  /// With every file that the batch reads or writes, once the folder exists and before any output does.
+  std::function<void(const std::vector<std::filesystem::path>&)> on_start{};
   /// Once for each file that is done, skipped or has failed.
   std::function<void(const BatchFile&)> on_file{};
   /// About ten times a second.

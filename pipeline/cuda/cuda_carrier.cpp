@@ -70,24 +70,39 @@ struct Lane {
   bool timed = false;
 };
 
+}  // namespace
+
+struct CudaGear {
+  std::array<cuda::Stream, 3> streams{cuda::make_stream(), cuda::make_stream(), cuda::make_stream()};
+  cuda::Event origin = cuda::make_event();
+  std::vector<std::unique_ptr<Lane>> lanes;  ///< Each is made when a frame first takes it.
+};
+
+namespace {
+
 class CudaCarrier : public Carrier {
  public:
   /// With `device` current.
   CudaCarrier(std::shared_ptr<Backend> backend, int device, int lanes,
-              std::function<void(const GpuTimeline&)> observer)
-      : backend_(std::move(backend)), device_(device), lanes_(lanes), observer_(std::move(observer)) {
-    record(origin_, upload);
+              std::function<void(const GpuTimeline&)> observer, std::shared_ptr<CudaGear> gear)
+      : backend_(std::move(backend)),
+        device_(device),
+        gear_(std::move(gear)),
+        observer_(std::move(observer)) {
+    if (std::ssize(gear_->lanes) < lanes) gear_->lanes.resize(lanes);
+    if (observer_) record(gear_->origin, upload);
   }
 
   ~CudaCarrier() override {
-    for (const cuda::Stream& stream : streams_)
+    for (const cuda::Stream& stream : gear_->streams)
       cuda::log_failure(cudaStreamSynchronize(stream.get()), "wait for the GPU");
   }
 
   void start(int index, CompiledChain& chain, const io::Frame& input, const io::Frame& output,
              FrameStamp stamp) override {
     const cuda::DeviceScope scope(device_);
-    Lane& lane = lanes_[index];
+    if (!gear_->lanes[index]) gear_->lanes[index] = std::make_unique<Lane>();
+    Lane& lane = *gear_->lanes[index];
     const Image from = lane.input.reflect(input, *backend_);
     const Image to = lane.output.reflect(output, *backend_);
     // The first frame pays for first uses, so it stands for no other.
@@ -99,7 +114,7 @@ class CudaCarrier : public Carrier {
 
   void wait(int index) override {
     const cuda::DeviceScope scope(device_);
-    const Lane& lane = lanes_[index];
+    const Lane& lane = *gear_->lanes[index];
     cuda::check(cudaEventSynchronize(lane.done[download].get()), "filter a frame");
     ++frames_;
     if (!lane.timed) return;
@@ -109,7 +124,7 @@ class CudaCarrier : public Carrier {
       const double seconds = cuda::seconds_between(lane.began[stage], lane.ended[stage]);
       timed_seconds_[stage] += seconds;
       if (!observer_) continue;
-      const double began = cuda::seconds_between(origin_, lane.began[stage]);
+      const double began = cuda::seconds_between(gear_->origin, lane.began[stage]);
       timeline[stage] = {began, began + seconds};
     }
     if (observer_) observer_(timeline);
@@ -117,7 +132,8 @@ class CudaCarrier : public Carrier {
 
   [[nodiscard]] bool is_done(int index) const override {
     const cuda::DeviceScope scope(device_);
-    return cudaEventQuery(lanes_[index].done[download].get()) != cudaErrorNotReady;  // `wait` reports errors.
+    return cudaEventQuery(gear_->lanes[index]->done[download].get()) !=
+           cudaErrorNotReady;  // `wait` reports errors.
   }
 
   [[nodiscard]] std::vector<StageTime> stage_times() const override {
@@ -130,14 +146,14 @@ class CudaCarrier : public Carrier {
 
  private:
   void record(const cuda::Event& event, Stage stage) const {
-    cuda::check(cudaEventRecord(event.get(), streams_[stage].get()), "queue work on the GPU");
+    cuda::check(cudaEventRecord(event.get(), gear_->streams[stage].get()), "queue work on the GPU");
   }
 
   /// Each stage has its own stream and waits only for this frame's stage before, so frames overlap.
   template <class Work>
   void queue(const Lane& lane, Stage stage, const Work& work) const {
     const TraceRange range(stage_names[stage]);
-    cudaStream_t stream = streams_[stage].get();
+    cudaStream_t stream = gear_->streams[stage].get();
     if (stage != upload)
       cuda::check(cudaStreamWaitEvent(stream, lane.done[stage - 1].get()), "queue work on the GPU");
     if (lane.timed) record(lane.began[stage], stage);
@@ -148,9 +164,7 @@ class CudaCarrier : public Carrier {
 
   std::shared_ptr<Backend> backend_;
   int device_;
-  std::array<cuda::Stream, 3> streams_{cuda::make_stream(), cuda::make_stream(), cuda::make_stream()};
-  cuda::Event origin_ = cuda::make_event();
-  std::vector<Lane> lanes_;
+  std::shared_ptr<CudaGear> gear_;
   std::function<void(const GpuTimeline&)> observer_;
   double frames_ = 0;
   double timed_frames_ = 0;
@@ -159,10 +173,18 @@ class CudaCarrier : public Carrier {
 
 }  // namespace
 
-std::unique_ptr<Carrier> make_cuda_carrier(std::shared_ptr<Backend> backend, int device, int lanes,
-                                           std::function<void(const GpuTimeline&)> observer) {
+std::shared_ptr<CudaGear> make_cuda_gear(int device) {
   const cuda::DeviceScope scope(device);
-  return std::make_unique<CudaCarrier>(std::move(backend), device, lanes, std::move(observer));
+  return std::make_shared<CudaGear>();
+}
+
+std::unique_ptr<Carrier> make_cuda_carrier(std::shared_ptr<Backend> backend, int device, int lanes,
+                                           std::function<void(const GpuTimeline&)> observer,
+                                           std::shared_ptr<CudaGear> gear) {
+  const cuda::DeviceScope scope(device);
+  if (!gear) gear = make_cuda_gear(device);
+  return std::make_unique<CudaCarrier>(std::move(backend), device, lanes, std::move(observer),
+                                       std::move(gear));
 }
 
 }  // namespace framefuse

@@ -190,6 +190,14 @@ def test_damage_is_named_remembered_and_shows_no_other_file(framefuse, batch, tm
     assert ffmpeg("-i", tmp_path / "out/b.png", "-f rawvideo -") == ffmpeg("-i", tmp_path / "alone.png", "-f rawvideo -")
 
 
+def test_what_is_left_out_is_said_with_the_files_name(batch, tmp_path):
+    (tmp_path / "in").mkdir()
+    make(tmp_path / "in/two.mkv", pattern(seconds=0.2), pattern(seconds=0.2), "-map 0 -map 1")
+    report = batch("in")
+    (loss,) = report["files"][0]["left_out"]
+    assert [line for line in report["log"].splitlines() if loss in line] == [f"warning: in/two.mkv: left out: {loss}"]
+
+
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_each_output_is_that_of_a_run_of_its_own(framefuse, batch, tmp_path, jobs):
     """Curves, earlier frames and footage all carry something from frame to frame, but not from file to file."""
@@ -217,6 +225,24 @@ def test_a_preset_keeps_all_but_its_paths(batch, put, tmp_path):
     assert (tmp_path / "out/b.png").read_bytes().startswith(b"\x89PNG")
     assert_shows_inverse(Media(tmp_path / "out/b.png"), Media(tmp_path / "in/b.png"))
     assert batch("negative", "in/b.png")["outcomes"] == {"b.png": "done"}
+
+
+def test_pictures_go_without_the_keys_that_only_video_has(framefuse, batch, put, tmp_path):
+    put("in/a.mp4", "in/b.png")
+    keys = ["--set", "output.crf=31", "--set", "output.movflags=+faststart", "--set", "output.pred=paeth"]
+    assert batch(*keys[:4], "in")["done"] == 2
+    assert b"crf=31" in (tmp_path / "out/a.mp4").read_bytes()
+    assert batch(*keys, "in/b.png")["done"] == 1
+    assert "crff" in framefuse("batch", "-o", "out", "--set", "output.crff=1", "in/b.png", status=2).stderr
+
+
+def test_a_file_that_the_settings_do_not_fit_fails_by_name_every_time(batch, put, tmp_path):
+    put("in/a.png", "in/c.tod")
+    make(tmp_path / "in/b.png", pattern("32x24"), "-frames:v 1")
+    for outcome in ("done", "skipped"):
+        report = batch("-f", "crop width=100 height=100", "in", status=1)
+        assert report["outcomes"] == {"a.png": outcome, "b.png": "failed", "c.tod": "failed"}
+        assert "--extension tod=mp4" in report["log"]
 
 
 def test_a_second_run_does_only_what_has_changed(batch, put, tmp_path):
@@ -337,6 +363,12 @@ def test_shards_at_once_do_each_file_once_and_keep_their_shares(framefuse, batch
     assert batch("in")["skipped"] == 30
     shutil.rmtree(tmp_path / "in/0")
     assert set(batch("--shard", "2/3", "in")["outcomes"]) == {name for name in shares[1] if name[0] != "0"}
+
+
+def test_jobs_that_would_pass_the_memory_bound_wait(batch, put):
+    put(*(f"in/{number}.mp4" for number in range(6)))
+    report = batch("-j", "6", "--set", "pipeline.memory=1", "-f", "blur", "in")
+    assert (report["done"], report["jobs"]) == (6, 1)
 
 
 def test_files_are_spread_over_the_gpus(framefuse, batch, put, tmp_path):

@@ -22,6 +22,27 @@ TEST(Ring, ReusesASlotOnceItsLastReferenceIsGone) {
   EXPECT_EQ(ring.peak_bytes(), 2000);
 }
 
+TEST(Ring, GetsAnEarlierRingsSlotsPinnedButWipedAsFarAsTheStockHoldsThem) {
+  int pinned = 0;
+  const Ring::Pin pin = [&](void* start, std::size_t) {
+    ++pinned;
+    return std::shared_ptr<void>(start, [&](void*) { --pinned; });
+  };
+  const SlotStock stock(1500);
+  {
+    Ring earlier(stock);
+    for (const auto& slot : {earlier.acquire(1000), earlier.acquire(1000)}) {
+      Ring::ensure_pinned(slot, pin);
+      std::fill_n(slot.get(), 1000, std::byte{1});
+    }
+  }
+  EXPECT_EQ(pinned, 1);
+  const auto slot = Ring(stock).acquire(900);
+  Ring::ensure_pinned(slot, pin);
+  EXPECT_EQ(pinned, 1);
+  EXPECT_EQ(std::count(slot.get(), slot.get() + 1000, std::byte{0}), 1000);
+}
+
 TEST(Ring, PinsASlotOnceAndUnpinsItWithItsLastOwner) {
   int pinned = 0;
   const Ring::Pin pin = [&](void* start, std::size_t) {
