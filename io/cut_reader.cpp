@@ -46,7 +46,10 @@ CutReader::CutReader(const InputSettings& settings, Demuxer& demuxer, StreamDeco
   if (pictures_left_ != never)
     seconds = std::min(seconds, static_cast<double>(pictures_left_) / av_q2d(frame_rate_));
   if (std::isfinite(seconds) && seconds > 0) expected_seconds_ = seconds;
-  if (expected_seconds_) decoder.expect(seconds * av_q2d(frame_rate_));
+  // Where the rate varies, `frame_rate_` may be many times the mean.
+  const AVRational mean_rate = demuxer.video().avg_frame_rate;
+  if (expected_seconds_)
+    decoder.expect(seconds * av_q2d(mean_rate.num > 0 && mean_rate.den > 0 ? mean_rate : frame_rate_));
 
   for (AVStream* stream : std::span(context.streams, context.nb_streams)) {
     if (!carried_.contains(stream->index)) {

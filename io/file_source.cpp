@@ -171,7 +171,7 @@ class FileSource::State {
              .still = demuxer_.is_still(),
              .interlaced = scan != Scan::progressive,
              .duration = reader_.expected_seconds(),
-             .rate = av_q2d(reader_.frame_rate()),
+             .pictures = decoder_.expected_pictures(),
              .suits_a_gpu = decoder_.suits_a_gpu()};
     first_pts_ = first.pts;
 

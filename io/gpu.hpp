@@ -15,7 +15,7 @@ struct CUstream_st;
 
 namespace framefuse::io {
 
-/// A CUDA stream with its scratch, for one thread at a time. Calls return when their work is done, and throw
+/// A CUDA stream, for one thread at a time. Calls return when their work is done, and throw
 /// Error.
 class GpuLane {
  public:
@@ -25,10 +25,6 @@ class GpuLane {
 
   /// Between images of one size, wherever they lie. Their formats may differ where both are on the GPU.
   virtual void copy(const Image& from, const Image& to) = 0;
-
-  /// Encodes planes on the GPU with the quantisation tables of the JPEG file `model`.
-  virtual std::vector<std::uint8_t> encode_jpeg(const Image& from, std::span<const std::uint8_t> model,
-                                                bool optimal_tables) = 0;
 };
 
 /// Its slots lie on the GPU. Safe to call from any thread.
@@ -45,6 +41,9 @@ class Gpu : public FrameMemory {
   virtual bool has_jpeg_hardware() = 0;
   /// Decodes into planes on the GPU that have the file's size and subsampling. False where nvJPEG refuses it.
   virtual bool decode_jpeg(std::span<const std::uint8_t> file, const Image& to) = 0;
+  /// Encodes planes on the GPU with the quantisation tables of the JPEG file `model`.
+  virtual std::vector<std::uint8_t> encode_jpeg(const Image& from, std::span<const std::uint8_t> model,
+                                                bool optimal_tables) = 0;
 };
 
 }  // namespace framefuse::io

@@ -52,10 +52,10 @@ GpuJpegEncoder::GpuJpegEncoder(EncoderPtr settings, EncoderPtr model, std::share
 }
 
 PacketPtr GpuJpegEncoder::encode_now(const AVFrame& picture) const {
-  const std::shared_ptr<GpuLane> lane = gpu_->take_lane();
-  const FramePtr uploaded = memory_of(picture) == Memory::host ? copy_to(*gpu_, picture, *lane) : nullptr;
+  const FramePtr uploaded =
+      memory_of(picture) == Memory::host ? copy_to(*gpu_, picture, *gpu_->take_lane()) : nullptr;
   PacketPtr packet = with_metadata_of(
-      model_, lane->encode_jpeg(image_of(uploaded ? *uploaded : picture), model_, optimal_tables_));
+      model_, gpu_->encode_jpeg(image_of(uploaded ? *uploaded : picture), model_, optimal_tables_));
   packet->pts = packet->dts = picture.pts;
   packet->flags = AV_PKT_FLAG_KEY;
   return packet;

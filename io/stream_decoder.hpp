@@ -17,6 +17,7 @@ class StreamDecoder {
 
   /// How many pictures will be read, where that is known. Before the second picture.
   void expect(double pictures) { expected_pictures_ = pictures; }
+  [[nodiscard]] std::optional<double> expected_pictures() const { return expected_pictures_; }
 
   /// Call only after `receive` has given nothing. Null ends the stream.
   void send(const AVPacket* packet);

@@ -17,9 +17,9 @@ struct VideoInfo {
   Orientation orientation;
   bool still = false;
   bool interlaced = false;
-  std::optional<double> duration;  ///< Seconds that will be read.
-  double rate = 0;                 ///< Pictures a second; 0 where unknown.
-  bool suits_a_gpu = false;        ///< One would decode it.
+  std::optional<double> duration;    ///< Seconds that will be read.
+  std::optional<double> pictures{};  ///< About how many will be read.
+  bool suits_a_gpu = false;          ///< One would decode it.
 };
 
 /// A source that can tell a sink what it will deliver.

@@ -28,7 +28,7 @@ std::string reason_for_cpu(const JobSettings& settings, const io::VideoInfo& inf
   const std::size_t stages =
       settings.filters.size() + (info.suits_a_gpu || io::may_encode_jpeg(settings.output) ? 1 : 0);
   if (stages == 0) return "there is nothing to run on a GPU";
-  const double pictures = info.still ? 1 : info.duration.value_or(HUGE_VAL) * info.rate;
+  const double pictures = info.pictures.value_or(HUGE_VAL);
   const double cores =
       settings.pipeline.threads > 0 ? settings.pipeline.threads : std::thread::hardware_concurrency();
   const double work = pictures * info.type.width * info.type.height * static_cast<double>(stages);

@@ -10,6 +10,7 @@
 #include "kernels/compiled_chain.hpp"
 #include "kernels/cuda/module.hpp"
 #include "kernels/cuda/runtime.hpp"
+#include "pipeline/cuda/lender.hpp"
 #include "pipeline/cuda/nvjpeg.hpp"
 
 namespace framefuse {
@@ -70,14 +71,7 @@ class CudaGpu : public io::Gpu, public std::enable_shared_from_this<CudaGpu> {
 
   std::shared_ptr<io::GpuLane> take_lane() override {
     const cuda::DeviceScope scope(device_);
-    const std::lock_guard lock(mutex_);
-    auto lane = std::ranges::find(lanes_, false, [](const auto& each) { return each->taken; });
-    if (lane == lanes_.end()) lane = lanes_.insert(lane, std::make_unique<Lane>(*this));
-    (*lane)->taken = true;
-    return {lane->get(), [self = shared_from_this()](Lane* returned) {
-              const std::lock_guard returning(self->mutex_);
-              returned->taken = false;
-            }};
+    return lanes_.lend(shared_from_this(), *this);
   }
 
   [[nodiscard]] std::size_t spare_bytes() const override {
@@ -90,7 +84,7 @@ class CudaGpu : public io::Gpu, public std::enable_shared_from_this<CudaGpu> {
 
   std::string jpeg_obstacle() override {
     try {
-      load_nvjpeg();
+      nvjpeg();
       return {};
     } catch (const Error& error) {
       return error.what();
@@ -99,12 +93,18 @@ class CudaGpu : public io::Gpu, public std::enable_shared_from_this<CudaGpu> {
 
   bool has_jpeg_hardware() override {
     const cuda::DeviceScope scope(device_);
-    return jpeg_decoder().has_hardware();
+    return nvjpeg().has_decoding_hardware();
   }
 
   bool decode_jpeg(std::span<const std::uint8_t> file, const Image& to) override {
     const cuda::DeviceScope scope(device_);
-    return jpeg_decoder().decode(file, to);
+    return nvjpeg().decode(file, to);
+  }
+
+  std::vector<std::uint8_t> encode_jpeg(const Image& from, std::span<const std::uint8_t> model,
+                                        bool optimal_tables) override {
+    const cuda::DeviceScope scope(device_);
+    return nvjpeg().encode(from, model, optimal_tables);
   }
 
  private:
@@ -130,21 +130,8 @@ class CudaGpu : public io::Gpu, public std::enable_shared_from_this<CudaGpu> {
                       "copy a picture");
         }
       }
-      wait();
+      waiter_.wait_for(stream());
     }
-
-    std::vector<std::uint8_t> encode_jpeg(const Image& from, std::span<const std::uint8_t> model,
-                                          bool optimal_tables) override {
-      const cuda::DeviceScope scope(gpu_.device_);
-      if (!jpeg_) jpeg_ = make_jpeg_encoder(stream());
-      jpeg_->start(from, model, optimal_tables);
-      wait();
-      std::vector<std::uint8_t> file = jpeg_->result();
-      wait();
-      return file;
-    }
-
-    bool taken = false;
 
    private:
     CompiledChain& converter_for(const ImageType& from, const ImageType& to) {
@@ -155,31 +142,26 @@ class CudaGpu : public io::Gpu, public std::enable_shared_from_this<CudaGpu> {
       return converter_.value();
     }
 
-    void wait() const { waiter_.wait_for(stream()); }
-
     CudaGpu& gpu_;
     CUctx_st* context_ = cuda::current_context();
     cuda::Stream stream_ = cuda::make_stream();
     cuda::Waiter waiter_;
     std::optional<CompiledChain> converter_;
-    std::unique_ptr<JpegEncoder> jpeg_;
   };
 
-  /// With the device current.
-  JpegDecoder& jpeg_decoder() {
-    const std::lock_guard lock(loading_);
-    if (!jpeg_decoder_) jpeg_decoder_ = make_jpeg_decoder();
-    return *jpeg_decoder_;
+  Nvjpeg& nvjpeg() {
+    const std::lock_guard lock(mutex_);
+    if (!nvjpeg_) nvjpeg_ = load_nvjpeg();
+    return *nvjpeg_;
   }
 
   std::shared_ptr<Backend> backend_;
   int device_;
   std::mutex mutex_;
   std::mutex compiling_;
-  std::mutex loading_;
   std::shared_ptr<DevicePool> pool_;
-  std::unique_ptr<JpegDecoder> jpeg_decoder_;
-  std::vector<std::unique_ptr<Lane>> lanes_;
+  std::unique_ptr<Nvjpeg> nvjpeg_;
+  Lender<Lane> lanes_;
 };
 
 }  // namespace

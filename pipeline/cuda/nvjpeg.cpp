@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <nvjpeg.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -10,6 +11,8 @@
 
 #include "kernels/cuda/runtime.hpp"
 #include "kernels/cuda/shared_library.hpp"
+#include "pipeline/cuda/lender.hpp"
+#include "pipeline/stopwatch.hpp"
 
 namespace framefuse {
 namespace {
@@ -79,26 +82,22 @@ nvjpegChromaSubsampling_t subsampling_of(const PixelFormat& format) {
 
 /// Null where the card lacks what `backend` needs.
 Owned<nvjpegHandle> make_handle(nvjpegBackend_t backend) {
+  const Stopwatch stopwatch;
   nvjpegHandle_t handle = nullptr;
   const nvjpegStatus_t status =
       api().nvjpegCreateEx(backend, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT, &handle);
   if (backend == NVJPEG_BACKEND_DEFAULT) check(status, "start");
+  spdlog::debug("nvJPEG was made ready in {:.1f} ms", 1000 * stopwatch.seconds());
   return {status == NVJPEG_STATUS_SUCCESS ? handle : nullptr, api().nvjpegDestroy};
 }
 
-class Decoder : public JpegDecoder {
+class Decoder {
  public:
-  Decoder() : handle_(make_handle(NVJPEG_BACKEND_HARDWARE)), has_hardware_(handle_ != nullptr) {
-    if (!handle_) handle_ = make_handle(NVJPEG_BACKEND_DEFAULT);
-    state_ = own(api().nvjpegJpegStateDestroy,
-                 [&](auto* made) { return api().nvjpegJpegStateCreate(handle_.get(), made); });
-  }
-
-  [[nodiscard]] bool has_hardware() const override { return has_hardware_; }
+  explicit Decoder(nvjpegHandle_t handle) : handle_(handle) {}
 
   // The hardware's cores work side by side only within one batch, so a caller that finds it free decodes for
   // all.
-  bool decode(std::span<const std::uint8_t> file, const Image& to) override {
+  bool decode(std::span<const std::uint8_t> file, const Image& to) {
     if (!fits(file, to.type)) return false;
     Request request{file, planes_of(to)};
     std::unique_lock lock(mutex_);
@@ -132,7 +131,7 @@ class Decoder : public JpegDecoder {
     nvjpegChromaSubsampling_t subsampling{};
     std::array<int, NVJPEG_MAX_COMPONENT> widths{};
     std::array<int, NVJPEG_MAX_COMPONENT> heights{};
-    return api().nvjpegGetImageInfo(handle_.get(), file.data(), file.size(), &components, &subsampling,
+    return api().nvjpegGetImageInfo(handle_, file.data(), file.size(), &components, &subsampling,
                                     widths.data(), heights.data()) == NVJPEG_STATUS_SUCCESS &&
            subsampling == subsampling_of(*type.format) && widths[0] == type.width &&
            heights[0] == type.height;
@@ -157,35 +156,36 @@ class Decoder : public JpegDecoder {
       sizes[index] = batch[index]->file.size();
       images[index] = batch[index]->planes;
     }
-    check(api().nvjpegDecodeBatchedInitialize(handle_.get(), state_.get(), static_cast<int>(batch.size()), 1,
+    check(api().nvjpegDecodeBatchedInitialize(handle_, state_.get(), static_cast<int>(batch.size()), 1,
                                               NVJPEG_OUTPUT_UNCHANGED),
           "start");
-    const nvjpegStatus_t status = api().nvjpegDecodeBatched(handle_.get(), state_.get(), files.data(),
-                                                            sizes.data(), images.data(), stream_.get());
+    const nvjpegStatus_t status = api().nvjpegDecodeBatched(handle_, state_.get(), files.data(), sizes.data(),
+                                                            images.data(), stream_.get());
     waiter_.wait_for(stream_.get());
     return status == NVJPEG_STATUS_SUCCESS;
   }
 
   cuda::Stream stream_ = cuda::make_stream();
   cuda::Waiter waiter_;
-  Owned<nvjpegHandle> handle_;
-  bool has_hardware_;
-  Owned<nvjpegJpegState> state_{nullptr, nullptr};
+  nvjpegHandle_t handle_;
+  Owned<nvjpegJpegState> state_ = own(api().nvjpegJpegStateDestroy, [this](auto* made) {
+    return api().nvjpegJpegStateCreate(handle_, made);
+  });
   std::mutex mutex_;
   std::condition_variable free_;
   std::vector<Request*> waiting_;
   bool busy_ = false;
 };
 
-class Encoder : public JpegEncoder {
+class Encoder {
  public:
-  explicit Encoder(cudaStream_t stream) : stream_(stream) {}
+  explicit Encoder(nvjpegHandle_t handle) : handle_(handle) {}
 
-  void start(const Image& from, std::span<const std::uint8_t> model, bool optimal_tables) override {
+  std::vector<std::uint8_t> encode(const Image& from, std::span<const std::uint8_t> model,
+                                   bool optimal_tables) {
     if (!std::ranges::equal(model, model_)) {
       model_.clear();
-      check(api().nvjpegJpegStreamParse(handle_.get(), model.data(), model.size(), 0, 1, tables_.get()),
-            action);
+      check(api().nvjpegJpegStreamParse(handle_, model.data(), model.size(), 0, 1, tables_.get()), action);
       check(api().nvjpegEncoderParamsCopyQuantizationTables(parameters_.get(), tables_.get(), stream_),
             action);
       model_.assign(model.begin(), model.end());
@@ -195,17 +195,15 @@ class Encoder : public JpegEncoder {
     check(api().nvjpegEncoderParamsSetOptimizedHuffman(parameters_.get(), optimal_tables ? 1 : 0, stream_),
           action);
     const nvjpegImage_t planes = planes_of(from);
-    check(api().nvjpegEncodeYUV(handle_.get(), state_.get(), parameters_.get(), &planes, subsampling,
+    check(api().nvjpegEncodeYUV(handle_, state_.get(), parameters_.get(), &planes, subsampling,
                                 from.type.width, from.type.height, stream_),
           action);
-  }
-
-  std::vector<std::uint8_t> result() override {
+    waiter_.wait_for(stream_);
     std::size_t size = 0;
-    check(api().nvjpegEncodeRetrieveBitstream(handle_.get(), state_.get(), nullptr, &size, stream_), action);
+    check(api().nvjpegEncodeRetrieveBitstream(handle_, state_.get(), nullptr, &size, stream_), action);
     std::vector<std::uint8_t> file(size);
-    check(api().nvjpegEncodeRetrieveBitstream(handle_.get(), state_.get(), file.data(), &size, stream_),
-          action);
+    check(api().nvjpegEncodeRetrieveBitstream(handle_, state_.get(), file.data(), &size, stream_), action);
+    waiter_.wait_for(stream_);
     file.resize(size);
     return file;
   }
@@ -213,28 +211,69 @@ class Encoder : public JpegEncoder {
  private:
   static constexpr std::string_view action = "encode a picture";
 
-  cudaStream_t stream_;
-  Owned<nvjpegHandle> handle_ = make_handle(NVJPEG_BACKEND_DEFAULT);
+  nvjpegHandle_t handle_;
+  cuda::Stream own_stream_ = cuda::make_stream();
+  cudaStream_t stream_ = own_stream_.get();
+  cuda::Waiter waiter_;
   Owned<nvjpegJpegStream> tables_ = own(api().nvjpegJpegStreamDestroy, [this](auto* made) {
-    return api().nvjpegJpegStreamCreate(handle_.get(), made);
+    return api().nvjpegJpegStreamCreate(handle_, made);
   });
   Owned<nvjpegEncoderParams> parameters_ = own(api().nvjpegEncoderParamsDestroy, [this](auto* made) {
-    return api().nvjpegEncoderParamsCreate(handle_.get(), made, stream_);
+    return api().nvjpegEncoderParamsCreate(handle_, made, stream_);
   });
   Owned<nvjpegEncoderState> state_ = own(api().nvjpegEncoderStateDestroy, [this](auto* made) {
-    return api().nvjpegEncoderStateCreate(handle_.get(), made, stream_);
+    return api().nvjpegEncoderStateCreate(handle_, made, stream_);
   });
   std::vector<std::uint8_t> model_;  ///< Whose tables `parameters_` has.
 };
 
+class Library : public Nvjpeg {
+ public:
+  bool has_decoding_hardware() override {
+    decoder();
+    return with_hardware_ != nullptr;
+  }
+
+  bool decode(std::span<const std::uint8_t> file, const Image& to) override {
+    return decoder().decode(file, to);
+  }
+
+  std::vector<std::uint8_t> encode(const Image& from, std::span<const std::uint8_t> model,
+                                   bool optimal_tables) override {
+    std::unique_lock lock(mutex_);
+    nvjpegHandle_t handle = any_handle();
+    lock.unlock();
+    return encoders_.lend(nullptr, handle)->encode(from, model, optimal_tables);
+  }
+
+ private:
+  nvjpegHandle_t any_handle() {
+    if (with_hardware_) return with_hardware_.get();
+    if (!plain_) plain_ = make_handle(NVJPEG_BACKEND_DEFAULT);
+    return plain_.get();
+  }
+
+  Decoder& decoder() {
+    const std::lock_guard lock(mutex_);
+    if (!decoder_) {
+      if (!with_hardware_) with_hardware_ = make_handle(NVJPEG_BACKEND_HARDWARE);
+      decoder_ = std::make_unique<Decoder>(any_handle());
+    }
+    return *decoder_;
+  }
+
+  std::mutex mutex_;
+  Owned<nvjpegHandle> plain_{nullptr, nullptr};
+  Owned<nvjpegHandle> with_hardware_{nullptr, nullptr};
+  std::unique_ptr<Decoder> decoder_;
+  Lender<Encoder> encoders_;
+};
+
 }  // namespace
 
-void load_nvjpeg() { api(); }
-
-std::unique_ptr<JpegDecoder> make_jpeg_decoder() { return std::make_unique<Decoder>(); }
-
-std::unique_ptr<JpegEncoder> make_jpeg_encoder(CUstream_st* stream) {
-  return std::make_unique<Encoder>(stream);
+std::unique_ptr<Nvjpeg> load_nvjpeg() {
+  api();
+  return std::make_unique<Library>();
 }
 
 }  // namespace framefuse

@@ -9,33 +9,23 @@
 
 #include "framefuse/image.hpp"
 
-struct CUstream_st;
-
 namespace framefuse {
 
-/// Safe to share between threads, and faster so: the pictures that wait at one time are decoded together.
-class JpegDecoder {
+/// Calls return when their work is done. Safe to share between threads, and faster so: the pictures that wait
+/// at one time are decoded together. The first use of each direction takes tenths of a second.
+class Nvjpeg {
  public:
-  virtual ~JpegDecoder() = default;
-  /// Without it, the slowest step runs on one core of the host.
-  [[nodiscard]] virtual bool has_hardware() const = 0;
-  /// Returns when it is done. False where nvJPEG refuses the file, or its planes are not those of `to`.
+  virtual ~Nvjpeg() = default;
+  /// Without it, the slowest step of decoding runs on one core of the host.
+  virtual bool has_decoding_hardware() = 0;
+  /// False where nvJPEG refuses the file, or its planes are not those of `to`.
   virtual bool decode(std::span<const std::uint8_t> file, const Image& to) = 0;
-};
-
-/// Works on one stream, which must be waited for after each call.
-class JpegEncoder {
- public:
-  virtual ~JpegEncoder() = default;
   /// With the quantisation tables of the JPEG file `model`.
-  virtual void start(const Image& from, std::span<const std::uint8_t> model, bool optimal_tables) = 0;
-  virtual std::vector<std::uint8_t> result() = 0;
+  virtual std::vector<std::uint8_t> encode(const Image& from, std::span<const std::uint8_t> model,
+                                           bool optimal_tables) = 0;
 };
 
 /// Throws where nvJPEG is not installed, or this build lacks it.
-void load_nvjpeg();
-/// Takes tenths of a second.
-std::unique_ptr<JpegDecoder> make_jpeg_decoder();
-std::unique_ptr<JpegEncoder> make_jpeg_encoder(CUstream_st* stream);
+std::unique_ptr<Nvjpeg> load_nvjpeg();
 
 }  // namespace framefuse

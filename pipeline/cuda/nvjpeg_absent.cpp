@@ -3,10 +3,6 @@
 
 namespace framefuse {
 
-void load_nvjpeg() { throw Error("this build was made without nvJPEG"); }
-
-std::unique_ptr<JpegDecoder> make_jpeg_decoder() { return load_nvjpeg(), nullptr; }
-
-std::unique_ptr<JpegEncoder> make_jpeg_encoder(CUstream_st* /*stream*/) { return load_nvjpeg(), nullptr; }
+std::unique_ptr<Nvjpeg> load_nvjpeg() { throw Error("this build was made without nvJPEG"); }
 
 }  // namespace framefuse
