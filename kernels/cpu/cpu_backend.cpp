@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "kernels/cpu/narrow_history.hpp"
 #include "kernels/cpu/sweep_runner.hpp"
 #include "kernels/cpu/thread_pool.hpp"
 #include "kernels/pages.hpp"
@@ -19,40 +20,68 @@ KernelLibraries compile_kernels(const Plan& plan, std::int64_t target) {
   return libraries;
 }
 
+SweepRunners runners_for(const Sweep& sweep, const RunnerSetting& setting) {
+  const bool has_core = !std::holds_alternative<std::monostate>(sweep.core);
+  SweepRunners runners = has_core ? SweepRunners() : make_byte_runners(sweep, setting);
+  if (!runners.empty()) return runners;
+  runners.push_back(has_core && !std::holds_alternative<Histogram>(sweep.core)
+                        ? make_separable_runner(sweep, setting)
+                        : make_pixel_runner(sweep, {0, 0, sweep.size}, setting));
+  return runners;
+}
+
+class CpuPass {
+ public:
+  CpuPass(const Pass& pass, const RunnerSetting& setting, Workspace::Needs& needs) {
+    for (const Sweep& sweep : pass.sweeps)
+      std::ranges::move(runners_for(sweep, setting), std::back_inserter(runners_));
+    for (const auto& runner : runners_) {
+      needs.include(runner->needs());
+      for (int index = 0; index < runner->jobs(); ++index) jobs_.push_back({runner.get(), index});
+    }
+    // A thread then has the same part of the picture in every pass.
+    std::ranges::stable_sort(jobs_, {},
+                             [](const Job& job) { return (job.index + 0.5) / job.runner->jobs(); });
+  }
+
+  void run(const Bindings& bindings, ThreadPool& pool, std::span<Workspace> workspaces) {
+    for (const auto& runner : runners_) runner->bind(bindings, workspaces[0]);
+    pool.run(static_cast<int>(jobs_.size()), [this, first = workspaces.data()](int job, int worker) {
+      jobs_[job].runner->run(jobs_[job].index, first[worker]);
+    });
+    for (const auto& runner : runners_) runner->finish(workspaces);
+  }
+
+ private:
+  struct Job {
+    const SweepRunner* runner;
+    int index;
+  };
+
+  SweepRunners runners_;
+  std::vector<Job> jobs_;
+};
+
 class CpuProgram : public Program {
  public:
   CpuProgram(const Plan& plan, const Routines& routines, ThreadPool& pool)
-      : libraries_(compile_kernels(plan, routines.target)), pool_(pool) {
+      : libraries_(compile_kernels(plan, routines.target)), pool_(pool), planned_(plan.passes) {
+    narrow_histories(planned_, plan.storages);
     Workspace::Needs needs;
-    for (const Pass& pass : plan.passes) {
-      std::vector<SweepRunner>& runners = passes_.emplace_back();
-      for (const Sweep& sweep : pass.sweeps) {
-        needs.include(runners.emplace_back(sweep, routines, libraries_, pool.size()).needs());
-      }
-    }
+    for (const Pass& pass : planned_)
+      passes_.emplace_back(pass, RunnerSetting{plan, routines, libraries_, pool.size()}, needs);
     for (int worker = 0; worker < pool.size(); ++worker) workspaces_.emplace_back(needs);
   }
 
   void run(const Bindings& bindings, CUstream_st* /*stream*/) override {
-    for (std::vector<SweepRunner>& runners : passes_) {
-      int jobs = 0;
-      for (SweepRunner& runner : runners) {
-        runner.bind(bindings);
-        jobs += runner.jobs();
-      }
-      pool_.run(jobs, [&](int job, int worker) {
-        auto runner = runners.begin();
-        for (; job >= runner->jobs(); ++runner) job -= runner->jobs();
-        runner->run(job, workspaces_[worker]);
-      });
-      for (const SweepRunner& runner : runners) runner.finish(workspaces_);
-    }
+    for (CpuPass& pass : passes_) pass.run(bindings, pool_, workspaces_);
   }
 
  private:
   KernelLibraries libraries_;
   ThreadPool& pool_;
-  std::vector<std::vector<SweepRunner>> passes_;
+  std::vector<Pass> planned_;
+  std::vector<CpuPass> passes_;
   std::vector<Workspace> workspaces_;
 };
 
@@ -65,6 +94,8 @@ class CpuBackend : public Backend {
     return fmt::format("{}, {} thread{}", name.starts_with("AVX3") ? "AVX-512" : name, pool_.size(),
                        pool_.size() == 1 ? "" : "s");
   }
+
+  [[nodiscard]] bool resamples_both_axes() const override { return true; }
 
   std::shared_ptr<char> allocate(std::size_t bytes, const void* contents) override {
     std::shared_ptr<char> memory = allocate_pages(bytes);

@@ -1,45 +1,66 @@
 #pragma once
 
-#include <map>
-
-#include "kernels/backend.hpp"
-#include "kernels/cpu/kernel_library.hpp"
-#include "kernels/cpu/routines.hpp"
+#include "kernels/cpu/source_window.hpp"
 
 namespace framefuse {
 
-using KernelLibraries = std::map<const UserKernel*, std::shared_ptr<KernelLibrary>>;
+/// How closely operations must follow their tables.
+enum class Tables {
+  exactly,
+  closely,
+  before_bytes,  ///< Closely, or to a small part of a code where only matrices and dither follow.
+};
+
+/// For the operations that lead to `stores`.
+Tables tables_before(const Accesses& stores, const Plan& plan);
 
 /// A list of per-pixel operations as calls of vectorised loops.
 class StripOps {
  public:
-  /// `ops` and `libraries`, which has every kernel that they call, must outlive it.
-  StripOps(const std::vector<Op>& ops, const Routines& routines, const KernelLibraries& libraries);
+  /// Takes its share of a workspace by adding to `needs`.
+  StripOps(std::vector<Op> ops, Tables tables, const RunnerSetting& setting, Workspace::Needs& needs);
+
+  [[nodiscard]] bool empty() const { return calls_.empty(); }
+  /// Whether a pixel's result follows from its own channels alone.
+  [[nodiscard]] bool is_placeless() const;
+  /// Of the rows that it keeps around a strip. Where that is not 0, it is fastest on strips that go straight
+  /// down.
+  [[nodiscard]] int reach() const;
 
   /// Before each frame.
   void bind(const Bindings& bindings);
-
-  /// `zeros` is a row of zeros and `spare` a row to waste, each as long as the strip.
-  void apply(const Strip& strip, const float* zeros, float* spare) const;
+  /// Before each job.
+  void begin(Workspace& workspace) const;
+  void apply(const Strip& strip, Workspace& workspace) const;
 
  private:
   struct Call {
-    const Op* op = nullptr;
-    StripFunction function = nullptr;  ///< Null for a matrix.
-    Arguments arguments;
+    Op op;
+    OpRoutine routine;
+    StripFunction kernel = nullptr;
+    std::optional<Pieces> pieces;
+    std::optional<ColourMix> mix;
     int channel = 0;
+    const float* table = nullptr;
     std::vector<Picture> pictures;
     std::vector<Source::Samples> samples;
     std::vector<Source> sources;
+    std::vector<SourceWindow> windows;
+    std::vector<int> twins;  ///< For each source, the first that is the same.
     FrameInfo frame;
-    bool mixes_colour = false;
-    std::array<float, 12> colour_matrix{};
   };
 
-  void apply_matrix(const Call& call, const Strip& strip, const float* zeros, float* spare) const;
+  void apply_routine(const Call& call, const Strip& strip, Workspace& workspace) const;
+  void apply_matrix(const Call& call, const Strip& strip, Workspace& workspace) const;
 
   const Routines* routines_;
   std::vector<Call> calls_;
 };
+
+/// The colour rows of `matrix`, if any of them takes another channel.
+std::optional<ColourMix> colour_mix_of(const Matrix& matrix);
+
+/// What `matrix` does to `channel`, leaving the others out.
+Affine affine_of(const Matrix& matrix, int channel);
 
 }  // namespace framefuse

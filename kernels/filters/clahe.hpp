@@ -3,14 +3,15 @@ namespace clahe {
 /// The source, mirrored past its right and bottom edges to fill whole tiles.
 struct Extend : common::FromSources {
   static constexpr const char* name = "clahe::Extend";
+  static constexpr int widest_reach = 0;
   enum { last_column, last_row };
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {
     const int below = site.row - static_cast<int>(a.values[last_row]);
     const int dy = below > 0 ? -2 * below : 0;
     const Lane column = site.x - 0.5F;
-    p[0] = read(a.sources[0], site, 0, dy);
-    if (!any_less(a.values[last_column], column)) return;
+    p[0] = read(a.sources[0], site);
+    if (dy == 0 && !any_less(a.values[last_column], column)) return;
     Lane square[4];
     gather_square(a.sources[0], at_most(column, Lane(2 * a.values[last_column]) - column),
                   static_cast<float>(site.row + dy), square);

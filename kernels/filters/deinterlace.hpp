@@ -19,17 +19,14 @@ struct Rebuild : common::FromSources {
     const Source& later;
   };
 
-  static Lane missing_row(const Fields& f, const Site& site, bool has_past) {
-    const int row = site.row >> f.kept.shift_y;
-    const int height = f.kept.samples->view.height;
+  static Lane missing_row(const Fields& f, const Site& site, int row, int height, bool has_past) {
     const auto at = [&](const Source& source, int dy) FRAMEFUSE_LAMBDA {
       // Past an edge, the nearest row of the same field.
       const int wanted = row + dy;
-      return read(source, site, 0,
-                  (wanted < 0         ? wanted & 1
-                   : wanted >= height ? height - 1 - ((wanted - height + 1) & 1)
-                                      : wanted) -
-                      row);
+      const int first = wanted & 1;
+      const int last = height - 1 - ((wanted - height + 1) & 1);
+      const int from_first = wanted > first ? wanted : first;
+      return read(source, site, 0, (from_first < last ? from_first : last) - row);
     };
     const auto both = [&](int dy) FRAMEFUSE_LAMBDA { return at(f.before, dy) + at(f.after, dy); };
     const Lane up = at(f.kept, -1);
@@ -73,13 +70,16 @@ struct Rebuild : common::FromSources {
     const bool second = doubled && site.frame->number % 2 == 1;
     const int first_field = a.values[forced_first_field] >= 0 ? static_cast<int>(a.values[forced_first_field])
                                                               : site.frame->first_field;
-    const bool is_kept =
-        first_field < 0 || ((site.row >> s[0].shift_y) + first_field + (second ? 1 : 0)) % 2 == 0;
+    const int row = site.row >> s[0].shift_y;
+    const int height = s[0].samples->view.height;
+    const bool is_kept = first_field < 0 || (row + first_field + (second ? 1 : 0)) % 2 == 0;
     const bool has_past = site.frame->number > 0;
     if (second) {
-      p[0] = is_kept ? read(s[1], site) : missing_row({s[1], s[1], s[0], s[3], s[0]}, site, has_past);
+      p[0] = is_kept ? read(s[1], site)
+                     : missing_row({s[1], s[1], s[0], s[3], s[0]}, site, row, height, has_past);
     } else {
-      p[0] = is_kept ? read(s[0], site) : missing_row({s[0], s[2], s[0], s[2], s[2]}, site, has_past);
+      p[0] = is_kept ? read(s[0], site)
+                     : missing_row({s[0], s[2], s[0], s[2], s[2]}, site, row, height, has_past);
     }
   }
 };

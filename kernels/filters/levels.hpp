@@ -4,6 +4,7 @@ struct Stretch : common::OfChannel {
   static constexpr const char* name = "levels::Stretch";
   static constexpr bool placeless = true;
   enum { gain, lift, exponent, black, white };
+  static constexpr int often_one = exponent;
 
   static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {
     Lane value = unit(mul_add(p[0], a.values[gain], a.values[lift]));
