@@ -1,0 +1,1 @@
+"""Measures framefuse beside its peers. scripts/bench runs it."""
