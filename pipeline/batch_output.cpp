@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -104,6 +105,13 @@ Staging::~Staging() {
   close(lock_);
 }
 
-void Staging::remove_if_empty(const fs::path& output) { rmdir(staging_folder(output).c_str()); }
+void Staging::clear_away(const fs::path& output) {
+  if (std::error_code unknown; !fs::exists(staging_folder(output), unknown)) return;
+  try {
+    const Staging taken_over(output);
+  } catch (const Error& error) {
+    spdlog::debug("{}", error.what());
+  }
+}
 
 }  // namespace framefuse

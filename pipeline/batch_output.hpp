@@ -44,8 +44,8 @@ class Staging {
   /// Where the job is to write.
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
 
-  /// Removes the folder of an output that was installed just before a kill.
-  static void remove_if_empty(const std::filesystem::path& output);
+  /// For an output that needs no job: removes what a killed batch has left beside it, if it can.
+  static void clear_away(const std::filesystem::path& output);
 
  private:
   std::filesystem::path file_;

@@ -56,7 +56,7 @@ BatchTask::BatchTask(const ListedFile& listed, Common& common)
     if (const BatchLedger::Entry* entry = output_->finished()) {
       file.outcome = Outcome::skipped;
       file.report.damaged = entry->damaged;
-      Staging::remove_if_empty(file.output);
+      Staging::clear_away(file.output);
     }
   } catch (const Error& error) {
     fail(error);

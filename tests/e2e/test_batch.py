@@ -1,5 +1,6 @@
 """A batch gives what single runs give, goes on past a bad file, and loses nothing when it is run again."""
 
+import glob
 import json
 import os
 import shutil
@@ -55,6 +56,11 @@ def tree(folder: Path) -> set[str]:
     """Its files and its hidden folders, without the ledger."""
     found = (path for path in folder.rglob("*") if not path.is_dir() or path.name.startswith("."))
     return {name for path in found if not (name := str(path.relative_to(folder))).startswith(LEDGER)}
+
+
+def is_writing(folder: Path) -> bool:
+    """Unlike Path.glob, glob.glob takes it calmly when a folder goes while it looks."""
+    return bool(glob.glob(".framefuse-*/.framefuse-*", root_dir=folder))
 
 
 def wait_until(condition) -> None:
@@ -329,7 +335,7 @@ def test_a_stopped_batch_goes_on_where_it_was(framefuse, batch, put, tmp_path, h
     put("in/a.mp4", "in/b.mp4", "in/c.mp4", sample="long.mp4")
     out = tmp_path / "out"
     job = framefuse.start("batch", "-o", "out", "-j", "1", *SLOW_ENCODER, "in")
-    wait_until(lambda: (out / "a.mp4").exists() and len(list(out.glob(".framefuse-*/.framefuse-*"))) == 1)
+    wait_until(lambda: (out / "a.mp4").exists() and is_writing(out))
     job.send_signal(how)
     assert job.wait(HANG_GUARD) == (130 if how == signal.SIGINT else -how)
     assert [path.name for path in out.glob("[!.]*")] == ["a.mp4"]
@@ -340,10 +346,21 @@ def test_a_stopped_batch_goes_on_where_it_was(framefuse, batch, put, tmp_path, h
     assert tree(out) == {"a.mp4", "b.mp4", "c.mp4"}
 
 
+def test_a_kill_while_an_output_is_made_again_keeps_the_old_one_finished(framefuse, batch, put, tmp_path):
+    put("in/a.mp4", sample="long.mp4")
+    batch("--frames", "1", "in")
+    job = framefuse.start("batch", "-o", "out", *SLOW_ENCODER, "in")
+    wait_until(lambda: is_writing(tmp_path / "out"))
+    job.kill()
+    job.wait(HANG_GUARD)
+    assert batch("--frames", "1", "in")["skipped"] == 1
+    assert tree(tmp_path / "out") == {"a.mp4"}
+
+
 def test_a_file_that_appears_during_its_job_is_not_replaced(framefuse, batch, put, tmp_path):
     put("in/a.mp4", sample="long.mp4")
     job = framefuse.start("batch", "-o", "out", *SLOW_ENCODER, "in")
-    wait_until(lambda: list(tmp_path.glob("out/.framefuse-*/.framefuse-*")))
+    wait_until(lambda: is_writing(tmp_path / "out"))
     job.send_signal(signal.SIGSTOP)
     assert "another batch is writing it" in batch(*SLOW_ENCODER, "in", status=1)["log"]
     (tmp_path / "out/a.mp4").write_text("the user's")
