@@ -1,8 +1,8 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <filesystem>
+#include <utility>
 #include <vector>
 
 namespace framefuse::io {
@@ -12,7 +12,10 @@ struct FileIdentity {
   std::uint64_t device = 0;
   std::uint64_t inode = 0;
 
-  auto operator<=>(const FileIdentity&) const = default;
+  bool operator==(const FileIdentity&) const = default;
+  bool operator<(const FileIdentity& other) const {
+    return std::pair(device, inode) < std::pair(other.device, other.inode);
+  }
 };
 
 /// Empty for anything but a regular file.

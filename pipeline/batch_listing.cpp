@@ -103,10 +103,10 @@ class Lister {
 
 void refuse_shared_names(std::vector<ListedFile>& files, const fs::path& folder) {
   std::ranges::stable_sort(files, {}, &ListedFile::name);
-  const auto repeats = std::ranges::unique(files, [](const ListedFile& a, const ListedFile& b) {
+  const auto repeats = [](const ListedFile& a, const ListedFile& b) {
     return a.name == b.name && a.origin == b.origin;
-  });
-  files.erase(repeats.begin(), repeats.end());
+  };
+  files.erase(std::unique(files.begin(), files.end(), repeats), files.end());
   if (const auto first = std::ranges::adjacent_find(files, {}, &ListedFile::name); first != files.end()) {
     throw ConfigError(fmt::format(
         R"("{}" and "{}" would both be written to "{}". Rename one, or filter them into different folders.)",

@@ -43,7 +43,9 @@ class Framefuse:
     def command(self, *arguments) -> list[str]:
         """The command line. A job gets the back end under test unless it names one."""
         words = [os.fsdecode(word) if isinstance(word, bytes) else str(word) for word in arguments]
-        if words[:1] in (["run"], ["batch"], ["explain"]) and not any("backend" in word for word in words if "/" not in word):
+        if words[:1] in (["run"], ["batch"], ["explain"]) and not any(
+            "backend" in word for word in words if "/" not in word
+        ):
             words[1:1] = ["--backend", self.backend]
         return [str(self.program), *words]
 

@@ -193,7 +193,9 @@ def test_damage_is_named_remembered_and_shows_no_other_file(framefuse, batch, tm
         assert (report["outcomes"]["b.png"], report["damaged"]) == (outcome, 1)
         assert "in/b.jpg: part of the input is damaged" in report["log"]
     framefuse("run", "-i", "in/b.jpg", "-o", "alone.png", "-f", "invert", status=3)
-    assert ffmpeg("-i", tmp_path / "out/b.png", "-f rawvideo -") == ffmpeg("-i", tmp_path / "alone.png", "-f rawvideo -")
+    assert ffmpeg("-i", tmp_path / "out/b.png", "-f rawvideo -") == ffmpeg(
+        "-i", tmp_path / "alone.png", "-f rawvideo -"
+    )
 
 
 def test_what_is_left_out_is_said_with_the_files_name(batch, tmp_path):
