@@ -60,6 +60,7 @@ def test_verdicts_follow_the_figures(render):
 def test_a_peer_that_was_cut_short_or_lacked_a_command_says_so(render):
     text = render({"files/blur": job(600, 100, peer_cut=True, tried={"plain": 100, "Vulkan": "exit status 1"})})
     assert cells(text, "job | 1,800")[-2:] == ["6.00x", "plain (timed on 90 frames) (did not run: Vulkan)"]
+    assert cells(text, "A file: blur")[1] == "100 fps: plain (not every command ran)"
 
 
 @pytest.mark.parametrize(("psnr", "size", "met"), [(45, 100, True), (44.5, 100, False), (45, 120, False)])

@@ -55,6 +55,7 @@ class Chain:
 
 
 NVDEC = ("-hwaccel", "cuda")
+NVDEC_STAYING = (*NVDEC, "-hwaccel_output_format", "cuda", "-init_hw_device", "cuda=gpu", "-filter_hw_device", "gpu")
 VULKAN = ("-init_hw_device", "vulkan=gpu", "-filter_hw_device", "gpu")
 
 
@@ -68,7 +69,7 @@ def blur(download=None):
     ways = (
         Way("`gblur`", ("gblur=sigma=2",)),
         on_vulkan("", "hwupload,", VULKAN, download),
-        on_vulkan(", NVDEC", "hwupload=derive_device=vulkan,", (*NVDEC, "-hwaccel_output_format", "cuda"), "nv12"),
+        on_vulkan(", NVDEC", "hwupload=derive_device=vulkan,", NVDEC_STAYING, "nv12"),
     )
     return Chain("`blur sigma=2`", filters("blur sigma=2"), ways)
 

@@ -38,6 +38,11 @@ def in_group(rows, *groups):
     return {name.split("/")[1]: row for name, row in rows.items() if name.split("/")[0] in groups}
 
 
+def failed_ways(row):
+    """Those of the peer's commands that did not run. One of them might have been its best."""
+    return [way for way, found in row.get("tried", {}).items() if isinstance(found, str)]
+
+
 def speed_ratio(row):
     """Above 1 where framefuse is faster."""
     return row["ours"] / row["theirs"] if row["unit"] in ("fps", "files/s") else row["theirs"] / row["ours"]

@@ -3,7 +3,7 @@
 import re
 
 from .figures import figure, percent, times, toward
-from .results import in_group, measured, speed_ratio
+from .results import failed_ways, in_group, measured, speed_ratio
 from .targets import TARGETS
 
 CHART = "images/performance.svg"
@@ -35,7 +35,7 @@ def peer_cells(row, noun="frames"):
     if "theirs" not in row:
         return ["", "", ""]
     remarks = f" (timed on {row['peer_frames']:,} {noun})" if row.get("peer_cut") else ""
-    if failed := [way for way, found in row["tried"].items() if isinstance(found, str)]:
+    if failed := failed_ways(row):
         remarks += f" (did not run: {'; '.join(failed)})"
     return [figure(row["theirs"], row["unit"]), times(speed_ratio(row)) if "ours" in row else "", row["peer"] + remarks]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .figures import figure, percent, times, toward
-from .results import in_group, speed_ratio
+from .results import failed_ways, in_group, speed_ratio
 
 PLAIN_PASSES = [f"gpu/{name}" for name in ("adjust", "grayscale", "invert", "threshold", "vignette")]
 X264_CHAINS = (
@@ -61,7 +61,8 @@ def together(*rows):
 def of_row(row, flaw=None, name=""):
     ratio, unit = speed_ratio(row), row["unit"]
     ours = f"{name} {figure(row['ours'], unit)}".strip()
-    return Finding(ratio, ours, f"{figure(row['theirs'], unit)}: {row['peer']}", ratio, flaw)
+    remark = " (not every command ran)" if failed_ways(row) else ""
+    return Finding(ratio, ours, f"{figure(row['theirs'], unit)}: {row['peer']}{remark}", ratio, flaw)
 
 
 def beside_peer(name):
