@@ -81,7 +81,7 @@ EQUALIZE = Chain(
 )
 
 GRADE_STAGES = ("eq=contrast=1.1:saturation=1.2", "lut3d=look.cube", "format=yuv420p,unsharp", "vignette")
-ON_PLACEBO = "libplacebo=contrast=1.1:saturation=1.2:lut=look.cube:lut_type=normalized:format=yuv420p"
+ON_PLACEBO = "libplacebo=contrast=1.1:saturation=1.2:lut=look.cube:lut_type=normalized:format=yuv420p,format=yuv420p"
 GRADE = Chain(
     "`adjust, lut, sharpen, vignette`",
     filters("adjust contrast=1.1 saturation=1.2", "lut file=look.cube", "sharpen", "vignette"),
