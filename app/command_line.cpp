@@ -46,7 +46,7 @@ class JobOptions {
     reporting();
   }
 
-  /// The inputs after the first are left over for `take_batch_words`: in a list, CLI11 would split a name
+  /// The inputs after the first are left over for `take_inputs`: in a list, CLI11 would split a name
   /// such as "[a,b]".
   void of_batch() const {
     Batch& batch = command_.batch;
@@ -72,6 +72,20 @@ class JobOptions {
     option("--shard", "K/N", "pipeline.shard", "Take only share K of N of the files")->take_last();
     flag("-y,--overwrite", "output.overwrite",
          "Replace files that no batch wrote, or that were changed since");
+    reporting();
+  }
+
+  /// The parts after the first are left over, like a batch's inputs.
+  void of_join() const {
+    Join& join = command_.join;
+    job_.allow_extras();
+    job_.add_option_function<std::string>(
+            "part", [&join](const std::string& text) { join.parts.emplace_back(text); },
+            "All the parts, in any order")
+        ->option_text("PART...");
+    job_.add_option("-o,--output", join.output, "A file, a URL, or - for standard output")
+        ->option_text("OUTPUT");
+    job_.add_flag("-y,--overwrite", join.overwrite, "Replace an existing output");
     reporting();
   }
 
@@ -133,17 +147,20 @@ bool names_a_config(const std::filesystem::path& word, bool more_follow) {
 }
 
 /// `literal` are the words after "--".
-void take_batch_words(const std::vector<std::string>& left_over, std::span<const char* const> literal,
-                      Command& command) {
-  std::vector<std::filesystem::path>& inputs = command.batch.inputs;
+void take_inputs(const std::string& command, const std::vector<std::string>& left_over,
+                 std::span<const char* const> literal, std::vector<std::filesystem::path>& inputs) {
   for (const std::string& word : left_over) {
     if (word.starts_with('-')) {
-      throw ConfigError("batch has no flag \"" + word +
+      throw ConfigError(command + " has no flag \"" + word +
                         "\". Inputs need no flag; put -- before those that start with a hyphen.");
     }
     inputs.emplace_back(word);
   }
   inputs.insert(inputs.end(), literal.begin(), literal.end());
+}
+
+void find_batch_config(Command& command) {
+  std::vector<std::filesystem::path>& inputs = command.batch.inputs;
   if (std::filesystem::path& first = command.config.file;
       !first.empty() && !names_a_config(first, !inputs.empty())) {
     inputs.insert(inputs.begin(), std::exchange(first, {}));
@@ -183,6 +200,7 @@ Command parse_command_line(int argc, const char* const* argv) {
   };
   add_job("run", Action::run, "Filter a video or a picture").of_run();
   add_job("batch", Action::batch, "Filter many files and folders into one folder").of_batch();
+  add_job("join", Action::join, "Make the whole from the parts that run --shard wrote").of_join();
   add_job("explain", Action::explain, "Print the plan that run would follow").of_run();
   add_command("filters", Action::filters, "List the filters with their keys, ranges and defaults")
       .add_option("type", command.filter_type, "List only this one");
@@ -199,7 +217,8 @@ Command parse_command_line(int argc, const char* const* argv) {
   const std::string see_help = " See framefuse --help.";
   const std::span words(argv, argc);
   const bool is_batch = argc > 1 && words[1] == std::string_view("batch");
-  const auto mark = is_batch ? std::ranges::find(words, std::string_view("--")) : words.end();
+  const bool lists_inputs = is_batch || (argc > 1 && words[1] == std::string_view("join"));
+  const auto mark = lists_inputs ? std::ranges::find(words, std::string_view("--")) : words.end();
   try {
     program.parse(static_cast<int>(mark - words.begin()), argv);
   } catch (const CLI::CallForHelp&) {
@@ -217,8 +236,11 @@ Command parse_command_line(int argc, const char* const* argv) {
     throw ConfigError("a command is needed, as in: framefuse run -i in.mp4 -o out.mp4 -f equalize." +
                       see_help);
   }
-  if (is_batch)
-    take_batch_words(program.remaining(true), {mark == words.end() ? mark : mark + 1, words.end()}, command);
+  if (lists_inputs) {
+    take_inputs(words[1], program.remaining(true), {mark == words.end() ? mark : mark + 1, words.end()},
+                is_batch ? command.batch.inputs : command.join.parts);
+  }
+  if (is_batch) find_batch_config(command);
   for (const auto& [key, value] : shorthands)
     command.config.settings.emplace_back(key).append("=").append(value);
   return command;

@@ -5,10 +5,11 @@
 
 #include "framefuse/batch.hpp"
 #include "framefuse/config.hpp"
+#include "framefuse/join.hpp"
 
 namespace framefuse::app {
 
-enum class Action { print_text, run, batch, explain, filters, devices };
+enum class Action { print_text, run, batch, join, explain, filters, devices };
 enum class Verbosity { quiet, normal, verbose };
 
 struct Command {
@@ -17,6 +18,7 @@ struct Command {
   std::string filter_type;  ///< For `filters`; may be empty.
   Config config;
   Batch batch;
+  Join join;
   std::filesystem::path report;  ///< May be empty.
   Verbosity verbosity = Verbosity::normal;
 };

@@ -75,9 +75,10 @@ std::string progress_bar(std::string text, std::optional<double> fraction, int c
 }
 
 std::string summary(const Report& report) {
-  std::string text = fmt::format("{}: {} in {:.2f} s ({}, {} back end)",
-                                 report.interrupted ? "Interrupted" : "Done", frame_count(report.frames),
-                                 report.seconds, rate(report.frames, report.seconds), report.backend);
+  std::string text =
+      fmt::format("{}: {} in {:.2f} s ({}{})", report.interrupted ? "Interrupted" : "Done",
+                  frame_count(report.frames), report.seconds, rate(report.frames, report.seconds),
+                  report.backend.empty() ? "" : ", " + report.backend + " back end");
   if (report.live) text += ", " + live_text(*report.live);
   if (!report.limiting_stage.empty()) text += ", limited by " + report.limiting_stage;
   if (!report.written.empty()) text += ". Wrote " + report.written.string();

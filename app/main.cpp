@@ -35,11 +35,20 @@ std::shared_ptr<void> serve_preview(Remote& remote) {
   return server;
 }
 
+std::vector<std::filesystem::path> files_of(const Join& request) {
+  std::vector<std::filesystem::path> files = request.parts;
+  files.emplace_back(request.output == "-" ? "/dev/stdout" : request.output);
+  return files;
+}
+
 ExitStatus run_job(const Command& command, Console& console) {
-  if (!command.report.empty()) check_report_path(command.report, files_of(command.config));
+  const bool joins = command.action == Action::join;
+  if (!command.report.empty())
+    check_report_path(command.report, joins ? files_of(command.join) : files_of(command.config));
   const StopSignals signals;
   const auto on_progress = [&](const Progress& progress) { console.show_progress(progress); };
-  const Report report = run(command.config, {on_progress, signals.token(), serve_preview});
+  const JobControl control{on_progress, signals.token(), serve_preview};
+  const Report report = joins ? join(command.join, control) : run(command.config, control);
   console.clear_progress();
 
   if (report.damaged > 0) spdlog::warn(damage_text(report.damaged));
@@ -58,6 +67,7 @@ ExitStatus perform(const Command& command, Console& console) {
   console.set_verbosity(command.verbosity);
   switch (command.action) {
     case Action::run:
+    case Action::join:
       return run_job(command, console);
     case Action::batch:
       return run_batch_command(command, console);

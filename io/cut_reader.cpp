@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "framefuse/error.hpp"
+
 namespace framefuse::io {
 namespace {
 
@@ -32,6 +34,7 @@ CutReader::CutReader(const InputSettings& settings, Demuxer& demuxer, StreamDeco
       frame_rate_(guess_frame_rate(demuxer)),
       clock_(demuxer.video().time_base, frame_rate_, -to_microseconds(settings.start)),
       cut_at_start_(settings.start > 0),
+      first_wanted_(cut_at_start_ ? 0 : std::numeric_limits<std::int64_t>::min()),
       skipping_(cut_at_start_),
       // What follows a still's picture in its file is a preview or a gain map.
       pictures_left_(demuxer.is_still() ? 1 : settings.frames.value_or(never)) {
@@ -93,6 +96,17 @@ bool CutReader::counts_pictures() const {
   return (demuxer_.context().iformat->flags & AVFMT_NOTIMESTAMPS) != 0;
 }
 
+bool CutReader::is_past_end(std::int64_t time) const {
+  return end_ != never &&
+         time >= std::max<std::int64_t>(1, av_rescale_q(end_, microseconds, video().time_base));
+}
+
+void CutReader::decode_from(std::int64_t time) {
+  first_wanted_ = time;
+  awaits_split_point_ = true;
+  skipping_ = false;
+}
+
 bool CutReader::sound_has_ended() const {
   if (end_ == never) return false;
   return furthest_ > av_sat_add64(end_, interleaving) ||
@@ -115,11 +129,11 @@ bool CutReader::place_picture(AVFrame& picture) {
   const auto [pts, duration] =
       clock_.next(counts_pictures() ? AV_NOPTS_VALUE : picture.best_effort_timestamp, duration_of(picture));
   picture.pts = pts;
-  if (cut_at_start_ && pts < 0) {
+  if (pts < first_wanted_) {
     decoder_.forget_damage();  // Decoding may have begun with pictures that need earlier ones.
     return false;
   }
-  if (end_ != never && pts >= std::max<std::int64_t>(1, av_rescale_q(end_, microseconds, time_base))) {
+  if (is_past_end(pts)) {
     pictures_ended_ = true;
     return false;
   }
@@ -138,25 +152,34 @@ void CutReader::read_packet() {
     ++packets_ahead_;
     return;
   }
-  PacketPtr packet = input_ended_ ? nullptr : demuxer_.read();
+  PacketPtr packet = input_ended_ ? nullptr : next_packet();
   if (!packet) {
+    if (awaits_split_point_ && !stop_.stop_requested())
+      throw Error("Cannot read " + demuxer_.name() + ": it has changed meanwhile.");
     input_ended_ = true;
     if (!pictures_ended_) decoder_.send(nullptr);
     return;
   }
-  const AVStream& stream = stream_of(*packet);
-  const bool is_video = &stream == &demuxer_.video();
-  if (!is_video && !carried_.contains(stream.index)) return;
-  if ((demuxer_.context().iformat->flags & AVFMT_TS_DISCONT) != 0) {
-    jumps_.close(*packet, stream.time_base, stream.codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE);
-  }
-  shift_times(*packet, -av_rescale_q(origin_, microseconds, stream.time_base));
   furthest_ = std::max(furthest_, time_of(*packet));
-  if (!is_video) {
+  if (packet->stream_index != video().index) {
     hold(std::move(packet));
-  } else if (!pictures_ended_) {
-    queue_for_decoding(std::move(packet));
+    return;
   }
+  awaits_split_point_ = awaits_split_point_ && packet->pts != first_wanted_;
+  if (!pictures_ended_ && !awaits_split_point_) queue_for_decoding(std::move(packet));
+}
+
+PacketPtr CutReader::next_packet() {
+  while (PacketPtr packet = demuxer_.read()) {
+    const AVStream& stream = stream_of(*packet);
+    if (&stream != &video() && !carried_.contains(stream.index)) continue;
+    if ((demuxer_.context().iformat->flags & AVFMT_TS_DISCONT) != 0) {
+      jumps_.close(*packet, stream.time_base, stream.codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE);
+    }
+    shift_times(*packet, -av_rescale_q(origin_, microseconds, stream.time_base));
+    return packet;
+  }
+  return nullptr;
 }
 
 void CutReader::queue_for_decoding(PacketPtr packet) {

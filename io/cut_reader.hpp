@@ -27,6 +27,19 @@ class CutReader {
   /// Nothing at the end and after a stop.
   std::optional<Item> read();
 
+  /// Before `read`: leaves the video undecoded up to the split point at `time`, a time of a picture.
+  void decode_from(std::int64_t time);
+
+  /// In place of `read`: the next packet of the video or a carried track, with its times moved; null at the
+  /// end.
+  PacketPtr next_packet();
+  [[nodiscard]] const AVStream& video() const { return demuxer_.video(); }
+  [[nodiscard]] const PictureClock& clock() const { return clock_; }
+  /// Whether the pictures' times are counted, since the container has none.
+  [[nodiscard]] bool counts_pictures() const;
+  /// Whether a picture's time is beyond the duration that is read.
+  [[nodiscard]] bool is_past_end(std::int64_t time) const;
+
   [[nodiscard]] AVRational frame_rate() const { return frame_rate_; }
   /// The length of the part in seconds, as far as the container tells it in advance.
   [[nodiscard]] std::optional<double> expected_seconds() const { return expected_seconds_; }
@@ -37,7 +50,6 @@ class CutReader {
 
   [[nodiscard]] const AVStream& stream_of(const AVPacket& packet) const;
   [[nodiscard]] std::int64_t time_of(const AVPacket& packet) const;
-  [[nodiscard]] bool counts_pictures() const;
   [[nodiscard]] bool sound_has_ended() const;
   [[nodiscard]] bool holds_too_much() const;
   [[nodiscard]] bool may_read_ahead() const;
@@ -63,6 +75,8 @@ class CutReader {
   std::map<int, std::int64_t> sound_reached_;
 
   bool cut_at_start_ = false;
+  std::int64_t first_wanted_;  ///< Earlier pictures are dropped. In the video's time base.
+  bool awaits_split_point_ = false;
   /// Well before the start, video packets gather undecoded, and each keyframe makes older ones needless.
   bool skipping_ = false;
   std::deque<PacketPtr> undecoded_;

@@ -16,6 +16,7 @@ extern "C" {
 #include "framefuse/image.hpp"
 #include "io/live_options.hpp"
 #include "io/numbered_name.hpp"
+#include "io/part_file.hpp"
 #include "kernels/nearest_name.hpp"
 
 namespace framefuse::io {
@@ -72,6 +73,11 @@ Demuxer::Demuxer(const InputSettings& settings, std::stop_token stop)
   Dictionary options;
   const std::string url = locate(settings.path, format, options);
   if (settings.low_delay) set_live_demuxer_options(options);
+
+  if (file_ && starts_as_a_part(*file_->context())) {
+    throw Error(
+        fmt::format("Cannot read {}: it is one part of a video. framefuse join makes the whole.", name_));
+  }
 
   AVFormatContext* opened = allocated(avformat_alloc_context());
   opened->interrupt_callback = interrupt_on(stop_);

@@ -24,7 +24,7 @@ constexpr const char* vpx_and_aom = "libvpx,libvpx-vp9,libaom-av1";
 constexpr const char* quantised = "mjpeg,mpeg1video,mpeg2video,mpeg4";
 constexpr const char* without_rate_control =
     "prores,prores_ks,prores_aw,dnxhd,cfhd,dvvideo,hap,ffv1,qtrle,utvideo,huffyuv,ffvhuff,magicyuv,v210,"
-    "rawvideo,png,tiff,bmp,qoi,jpeg2000,libopenjpeg,jpegls,ljpeg,libwebp";
+    "rawvideo,wrapped_avframe,png,tiff,bmp,qoi,jpeg2000,libopenjpeg,jpegls,ljpeg,libwebp";
 
 /// Empty where the encoder has no such option.
 std::string option_of(const AVCodecContext& encoder, const char* key) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <deque>
 
 #include "framefuse/error.hpp"
@@ -9,6 +10,7 @@
 #include "io/live_options.hpp"
 #include "io/other_tracks.hpp"
 #include "io/output_format.hpp"
+#include "io/part_file.hpp"
 #include "io/slot_frame.hpp"
 #include "io/video_encoder.hpp"
 
@@ -27,7 +29,8 @@ class FileSink::State {
  public:
   State(const OutputSettings& settings, const VideoSource& source, bool needs_colour, FrameMemory& memory,
         const std::stop_token& stop)
-      : memory_(memory),
+      : media_(source.media()),
+        memory_(memory),
         stop_(stop),
         live_(settings.live),
         container_(choose_container(settings, source.media())),
@@ -35,10 +38,8 @@ class FileSink::State {
                      source.media().files, stop),
         muxer_(container_, destination_, source.media(), stop),
         codec_(choose_encoder(settings, muxer_, source.media(), *source.info().type.format)),
-        encoder_(
-            codec_, choose_picture(settings, source, needs_colour, codec_, muxer_),
-            take_muxer_options(with_live_options(settings, codec_, muxer_, source.media()), codec_, muxer_),
-            settings, source.media(), muxer_, stop),
+        encoder_(codec_, choose_picture(settings, source, needs_colour, codec_, muxer_),
+                 deal_options(settings), settings, source.media(), muxer_, stop),
         tracks_(source.media(), muxer_) {
     encoder_.before_each_packet([this] { write_baggage(encoder_.packets()); });
   }
@@ -46,7 +47,23 @@ class FileSink::State {
   [[nodiscard]] const ImageType& type() const { return encoder_.type(); }
   [[nodiscard]] bool complete() const { return complete_; }
 
+  [[nodiscard]] const std::string& split_obstacle() const { return encoder_.split().obstacle; }
+  [[nodiscard]] bool rounds_times() const { return av_cmp_q(video().time_base, media_.video.time_base) != 0; }
+
+  void make_part(PartLabel label, const VideoSource& input) {
+    record_.emplace(PartRecord{std::move(label), media_, container_.name, muxer_options_});
+    Media& kept = record_->media;
+    kept.video = Track(video());
+    kept.frame_rate = video().avg_frame_rate;
+    if (record_->label.shard.index != record_->label.used) kept.others.clear();
+    input_ = &input;
+  }
+
   void open() {
+    if (record_) {
+      open_part();
+      return;
+    }
     unless_cut_off([&] {
       muxer_.open();
       tracks_.start();
@@ -64,7 +81,7 @@ class FileSink::State {
 
   void write(const Frame& frame) {
     if (!is_open_) return;
-    if (frame.image && ++pictures_ > 1 && holds_one_picture(container_) &&
+    if (frame.image && ++pictures_ > 1 && !part_ && holds_one_picture(container_) &&
         destination_.kind() == Destination::Kind::file) {
       throw ConfigError(
           fmt::format("Cannot write {}: it holds one picture and the input has more. Add --frames 1, or "
@@ -74,7 +91,7 @@ class FileSink::State {
     unless_cut_off([&] {
       if (!frame.baggage->packets.empty()) waiting_.push_back({encoder_.pictures(), frame.baggage});
       write_baggage(encoder_.split().encoders > 1 ? encoder_.packets() : encoder_.pictures());
-      if (frame.image) encoder_.write(frame, *frame.baggage);
+      if (frame.image || frame.baggage->role == Baggage::Role::lead_in) encoder_.write(frame, *frame.baggage);
       if (is_recording() && destination_.is_hidden() && muxer_.flush_pictures()) destination_.reveal();
     });
   }
@@ -86,10 +103,14 @@ class FileSink::State {
       const bool drained = encoder_.drain(!whole);
       // A stop may have ended the source early, however well the encoder has kept up.
       whole = whole && drained && !stop_.stop_requested();
-      if ((!whole || live_) && encoder_.packets() == 0) return;
+      if ((!whole || live_) && (encoder_.packets() == 0 || part_)) return;
       write_baggage(whole ? encoder_.pictures() : encoder_.packets());
-      tracks_.finish();
-      muxer_.close();
+      if (part_) {
+        close_part();
+      } else {
+        tracks_.finish();
+        muxer_.close();
+      }
       written = whole || is_recording() ? destination_.commit() : destination_.commit_partial();
       complete_ = whole;
     });
@@ -116,8 +137,42 @@ class FileSink::State {
   /// seconds of video than a muxer waits for, so there the other tracks wait with them.
   void write_baggage(std::int64_t pictures) {
     for (; !waiting_.empty() && waiting_.front().pictures_before <= pictures; waiting_.pop_front()) {
-      for (const PacketPtr& packet : waiting_.front().baggage->packets) tracks_.write(*packet);
+      for (const PacketPtr& packet : waiting_.front().baggage->packets) {
+        part_ ? part_->write(PartBlock::other_track, *packet) : tracks_.write(*packet);
+      }
     }
+  }
+
+  /// Sets the muxer's options, and returns the encoder's.
+  std::vector<LibraryOption> deal_options(const OutputSettings& settings) {
+    std::vector<LibraryOption> of_encoder;
+    for (const LibraryOption& option : with_live_options(settings, codec_, muxer_, media_)) {
+      const std::vector<LibraryOption> left = take_muxer_options({option}, codec_, muxer_);
+      if (left.empty()) muxer_options_.push_back(option);
+      std::ranges::copy(left, std::back_inserter(of_encoder));
+    }
+    return of_encoder;
+  }
+
+  [[nodiscard]] const AVStream& video() const { return *muxer_.context().streams[0]; }
+
+  void open_part() {
+    if (destination_.kind() != Destination::Kind::file) {
+      throw ConfigError(fmt::format(
+          "Cannot write {}: with --shard, the output is one file, such as part1.mp4.", destination_.name()));
+    }
+    AVIOContext& bytes =
+        muxer_.divert([this](const AVPacket& packet) { part_.value().write(PartBlock::picture, packet); });
+    part_.emplace(bytes, destination_.name(), codec_.id);
+    is_open_ = true;
+  }
+
+  void close_part() {
+    PartRecord& record = record_.value();
+    record.left_out = encoder_.left_out();
+    record.pictures = encoder_.packets();
+    record.damaged = input_->damaged();
+    part_.value().finish(record);
   }
 
   [[nodiscard]] bool is_recording() const { return live_ && !holds_one_picture(container_); }
@@ -135,6 +190,7 @@ class FileSink::State {
     }
   }
 
+  const Media& media_;
   FrameMemory& memory_;
   std::stop_token stop_;
   bool live_;
@@ -142,9 +198,13 @@ class FileSink::State {
   Destination destination_;
   Muxer muxer_;
   const AVCodec& codec_;
+  std::vector<LibraryOption> muxer_options_;
   VideoEncoder encoder_;
   OtherTracks tracks_;
   std::deque<WaitingBaggage> waiting_;
+  std::optional<PartRecord> record_;
+  std::optional<PartWriter> part_;
+  const VideoSource* input_ = nullptr;
   std::int64_t pictures_ = 0;
   bool is_open_ = false;
   bool complete_ = false;
@@ -156,6 +216,11 @@ FileSink::FileSink(const OutputSettings& settings, const VideoSource& source, bo
 FileSink::~FileSink() = default;
 
 const ImageType& FileSink::type() const { return state_->type(); }
+const std::string& FileSink::split_obstacle() const { return state_->split_obstacle(); }
+bool FileSink::rounds_times() const { return state_->rounds_times(); }
+void FileSink::make_part(PartLabel label, const VideoSource& input) {
+  state_->make_part(std::move(label), input);
+}
 void FileSink::open() { state_->open(); }
 Frame FileSink::blank_frame(const Frame& source) const { return state_->blank_frame(source); }
 void FileSink::write(Frame frame) { state_->write(frame); }

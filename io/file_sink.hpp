@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/frame.hpp"
+#include "io/part_label.hpp"
 #include "io/settings.hpp"
 #include "io/video_source.hpp"
 
@@ -25,6 +26,14 @@ class FileSink : public Sink {
 
   /// The upright size, and the format and colour that the kernels must write.
   [[nodiscard]] const ImageType& type() const;
+
+  /// Why the video cannot be encoded in parts; empty where it can.
+  [[nodiscard]] const std::string& split_obstacle() const;
+  /// Whether the encoder's clock is not the source's, so that a picture's time may depend on all before it.
+  [[nodiscard]] bool rounds_times() const;
+  /// Before `open`: the output becomes a part for `join_parts`, which is kept only when it is complete.
+  /// `input`, which counts the damage, must outlive the sink.
+  void make_part(PartLabel label, const VideoSource& input);
 
   /// Before the first `write`.
   void open();

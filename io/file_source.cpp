@@ -85,27 +85,40 @@ void drop_thumbnails(const AVFrame& first, Orientation orientation, Media& media
   });
 }
 
+/// One pass over an input.
+struct Reading {
+  Reading(const InputSettings& settings, FrameMemory& memory, const std::stop_token& stop)
+      : demuxer(settings, stop),
+        decoder(settings, &demuxer.context(), demuxer.video(), demuxer.is_still() || settings.low_delay,
+                memory),
+        reader(settings, demuxer, decoder, tracks_with_packets(list_tracks(demuxer)), stop) {}
+
+  Demuxer demuxer;
+  StreamDecoder decoder;
+  CutReader reader;
+};
+
 }  // namespace
 
 class FileSource::State {
  public:
   State(const InputSettings& settings, FrameMemory& memory, const std::stop_token& stop)
-      : memory_(memory),
-        demuxer_(settings, stop),
-        decoder_(settings, &demuxer_.context(), demuxer_.video(), demuxer_.is_still() || settings.low_delay,
-                 memory),
-        media_(list_tracks(demuxer_)),
-        reader_(settings, demuxer_, decoder_, tracks_with_packets(media_), stop) {
-    media_.chapters = reader_.chapters();
+      : settings_(settings),
+        memory_(memory),
+        stop_(stop),
+        reading_(std::make_unique<Reading>(settings, memory, stop)),
+        media_(list_tracks(reading_->demuxer)) {
+    media_.chapters = reading_->reader.chapters();
     media_.cut_at_start = settings.start > 0;
     if (media_.cut_at_start) {  // These name the time of a picture that is cut off.
       media_.tags.erase_prefix("timecode");
       media_.video.tags.erase_prefix("timecode");
     }
     while (read_ahead_.empty() || !read_ahead_.back().picture) {
-      std::optional<CutReader::Item> item = reader_.read();
+      std::optional<CutReader::Item> item = reading_->reader.read();
       if (!item)
-        throw Error(fmt::format("Cannot filter {}: {}.", demuxer_.name(), why_no_picture(settings, stop)));
+        throw Error(
+            fmt::format("Cannot filter {}: {}.", reading_->demuxer.name(), why_no_picture(settings, stop)));
       read_ahead_.push_back(std::move(*item));
     }
     learn_from(*read_ahead_.back().picture);
@@ -114,7 +127,7 @@ class FileSource::State {
   std::optional<Frame> read() {
     std::optional<CutReader::Item> item;
     if (read_ahead_.empty()) {
-      item = reader_.read();
+      item = reading_->reader.read();
     } else {
       item = std::move(read_ahead_.front());
       read_ahead_.pop_front();
@@ -125,25 +138,46 @@ class FileSource::State {
     Frame frame = item->picture ? to_frame(*item->picture, *baggage) : Frame{};
     frame.baggage = std::move(baggage);
     frame.time = time_;
-    frame.arrival = demuxer_.last_arrival();
+    frame.arrival = reading_->demuxer.last_arrival();
     return frame;
   }
 
   [[nodiscard]] const VideoInfo& info() const { return info_; }
   [[nodiscard]] const Media& media() const { return media_; }
-  [[nodiscard]] std::int64_t damaged() const { return demuxer_.damaged() + decoder_.damaged(); }
+  [[nodiscard]] std::int64_t damaged() const {
+    return reading_->demuxer.damaged() + reading_->decoder.damaged();
+  }
   [[nodiscard]] std::vector<std::string> description() const {
-    std::vector<std::string> lines = decoder_.describe();
+    std::vector<std::string> lines = reading_->decoder.describe();
     lines.insert(lines.begin(),
                  fmt::format("demuxer: {}, stream {}", media_.container->name, media_.video.index));
     if (!host_work_.empty()) lines.push_back(host_work_);
     return lines;
   }
 
+  [[nodiscard]] bool can_read_again() const { return settings_.path != "-" && !media_.files.empty(); }
+
+  [[nodiscard]] Survey survey() const {
+    Reading again(settings_, memory_, stop_);
+    return survey_packets(again.reader, first_pts_, settings_.frames);
+  }
+
+  void decode_from(std::int64_t time) {
+    settings_.starts_midway = true;
+    read_ahead_.clear();
+    reading_ = std::make_unique<Reading>(settings_, memory_, stop_);
+    reading_->reader.decode_from(time);
+  }
+
+  [[nodiscard]] double seconds_at(std::int64_t time) const {
+    return static_cast<double>(av_sat_sub64(time, first_pts_)) * av_q2d(media_.video.time_base);
+  }
+
  private:
   [[nodiscard]] std::string why_no_picture(const InputSettings& settings, const std::stop_token& stop) const {
     if (stop.stop_requested()) return "stopped before its first picture";
-    if (!decoder_.last_failure().empty()) return "no picture decodes: " + decoder_.last_failure();
+    if (!reading_->decoder.last_failure().empty())
+      return "no picture decodes: " + reading_->decoder.last_failure();
     if (settings.start > 0 || settings.duration)
       return "it has no picture within input.start and input.duration";
     return "its video has no pictures";
@@ -152,7 +186,7 @@ class FileSource::State {
   void learn_from(AVFrame& first) {
     const auto stored = static_cast<AVPixelFormat>(first.format);
     // Palettes, GIF and browsers' recordings come with alpha whether they use it or not.
-    const bool webm_alpha = declares_webm_alpha(demuxer_.video());
+    const bool webm_alpha = declares_webm_alpha(reading_->demuxer.video());
     const bool nominal_alpha =
         stored == AV_PIX_FMT_PAL8 || media_.video.parameters->codec_id == AV_CODEC_ID_GIF || webm_alpha;
     media_.transparent = nominal_alpha ? has_transparency(first) : traits_of(stored).alpha;
@@ -168,22 +202,24 @@ class FileSource::State {
     Turn turn = find_turn(media_.video, first, scan != Scan::progressive);
     info_ = {.type = {first.width, first.height, &format, colour_of(first)},
              .orientation = turn.orientation,
-             .still = demuxer_.is_still(),
+             .still = reading_->demuxer.is_still(),
              .interlaced = scan != Scan::progressive,
-             .duration = reader_.expected_seconds(),
-             .pictures = decoder_.expected_pictures(),
-             .suits_a_gpu = decoder_.suits_a_gpu()};
+             .duration = reading_->reader.expected_seconds(),
+             .pictures = reading_->decoder.expected_pictures(),
+             .suits_a_gpu = reading_->decoder.suits_a_gpu()};
     first_pts_ = first.pts;
 
     name_lost_records(first, info_.still, media_);
     const bool must_fetch = memory_of(first) == Memory::device && !media_.others.empty();
-    const FramePtr fetched = must_fetch ? copy_to(memory_, first, *decoder_.gpu()->take_lane()) : nullptr;
+    const FramePtr fetched =
+        must_fetch ? copy_to(memory_, first, *reading_->decoder.gpu()->take_lane()) : nullptr;
     drop_thumbnails(fetched ? *fetched : first, turn.orientation, media_);
     media_.video.side_data = lasting_records(media_.video, first);
     if (turn.kept_matrix) media_.video.side_data.push_back(std::move(*turn.kept_matrix));
     media_.scan = upright(scan);
-    media_.frame_rate = reader_.frame_rate();
-    const AVRational aspect = av_guess_sample_aspect_ratio(&demuxer_.context(), &demuxer_.video(), &first);
+    media_.frame_rate = reading_->reader.frame_rate();
+    const AVRational aspect =
+        av_guess_sample_aspect_ratio(&reading_->demuxer.context(), &reading_->demuxer.video(), &first);
     media_.pixel_aspect = turn.orientation.transpose && aspect.num > 0 ? av_inv_q(aspect) : aspect;
     media_.matrix = first.colorspace;
     media_.primaries = first.color_primaries;
@@ -211,10 +247,10 @@ class FileSource::State {
     if (const AVFrameSideData* captions = av_frame_get_side_data(&picture, AV_FRAME_DATA_A53_CC)) {
       baggage.captions.assign(captions->data, captions->data + captions->size);
     }
-    time_ = static_cast<double>(av_sat_sub64(picture.pts, first_pts_)) * av_q2d(media_.video.time_base);
+    time_ = seconds_at(picture.pts);
 
     Frame frame = fit_in_slot(picture, colour_of(picture, info_.type.colour), info_.type, scaler_, memory_,
-                              decoder_.gpu());
+                              reading_->decoder.gpu());
     if (frame.image) {
       frame.image->interlaced = baggage.scan != Scan::progressive;
       frame.image->bottom_field_first = baggage.scan == Scan::bottom_first;
@@ -222,11 +258,11 @@ class FileSource::State {
     return frame;
   }
 
+  InputSettings settings_;
   FrameMemory& memory_;
-  Demuxer demuxer_;
-  StreamDecoder decoder_;
+  std::stop_token stop_;
+  std::unique_ptr<Reading> reading_;
   Media media_;
-  CutReader reader_;
   Scaler scaler_;
   std::deque<CutReader::Item> read_ahead_;  ///< Up to the first picture.
   VideoInfo info_;
@@ -244,5 +280,9 @@ const VideoInfo& FileSource::info() const { return state_->info(); }
 std::int64_t FileSource::damaged() const { return state_->damaged(); }
 std::vector<std::string> FileSource::describe() const { return state_->description(); }
 const Media& FileSource::media() const { return state_->media(); }
+bool FileSource::can_read_again() const { return state_->can_read_again(); }
+Survey FileSource::survey() const { return state_->survey(); }
+void FileSource::decode_from(std::int64_t time) { state_->decode_from(time); }
+double FileSource::seconds_at(std::int64_t time) const { return state_->seconds_at(time); }
 
 }  // namespace framefuse::io

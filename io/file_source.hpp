@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "io/settings.hpp"
+#include "io/shard_plan.hpp"
 #include "io/video_source.hpp"
 
 namespace framefuse::io {
@@ -25,6 +26,15 @@ class FileSource : public VideoSource {
   [[nodiscard]] std::int64_t damaged() const override;
   [[nodiscard]] std::vector<std::string> describe() const override;
   [[nodiscard]] const Media& media() const override;
+
+  /// Whether the input is a file, which the next two need. Those come before the first `read`.
+  [[nodiscard]] bool can_read_again() const;
+  /// Reads all its packets once.
+  [[nodiscard]] Survey survey() const;
+  /// The pictures then start at a split point of the survey. The other tracks stay whole.
+  void decode_from(std::int64_t time);
+  /// `Frame::time` for a time of the survey.
+  [[nodiscard]] double seconds_at(std::int64_t time) const;
 
  private:
   class State;

@@ -35,6 +35,7 @@ struct Frame {
   std::shared_ptr<void> claim{};
   /// When the picture was captured, or its last byte was read. A live run's latency counts from here.
   std::optional<Clock::time_point> arrival{};
+  std::optional<std::int64_t> number{};  ///< In the whole video, where the source gives only a part of it.
 };
 
 /// Gives `frame` the picture of `other`, and keeps its time and its baggage.

@@ -2,10 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "framefuse/error.hpp"
 #include "io/pixel_format.hpp"
 
 namespace framefuse::io {
+
+void set_extradata(AVCodecParameters& parameters, std::span<const std::uint8_t> bytes) {
+  av_free(parameters.extradata);
+  parameters.extradata = static_cast<std::uint8_t*>(av_mallocz(bytes.size() + AV_INPUT_BUFFER_PADDING_SIZE));
+  std::ranges::copy(bytes, allocated(parameters.extradata));
+  parameters.extradata_size = static_cast<int>(bytes.size());
+}
 
 Track::Track(const AVStream& stream)
     : index(stream.index),

@@ -18,7 +18,16 @@ struct Baggage {
   Scan scan = Scan::progressive;       ///< Of the upright picture.
   std::vector<std::uint8_t> captions;  ///< ATSC A/53 closed captions.
   std::vector<PacketPtr> packets;      ///< Of other tracks, each in its own time base.
+
+  enum class Role {
+    usual,
+    lead_in,  ///< A picture of an earlier part. Only its time counts, and it may come without pixels.
+    resumes,  ///< The first picture of a later part.
+  };
+  Role role = Role::usual;
 };
+
+void set_extradata(AVCodecParameters& parameters, std::span<const std::uint8_t> bytes);
 
 /// A copy of a stream's description, which the demuxer may change while a sink looks at it.
 struct Track {

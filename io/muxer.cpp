@@ -93,7 +93,19 @@ void Muxer::open() {
   check(avformat_write_header(context_.get(), nullptr), action_);
 }
 
+AVIOContext& Muxer::divert(std::function<void(const AVPacket&)> take) {
+  take_ = std::move(take);
+  context_->pb = destination_.open();
+  context_->url = allocated(av_strdup(destination_.url().c_str()));
+  check(avformat_init_output(context_.get(), nullptr), action_);
+  return *context_->pb;
+}
+
 void Muxer::write(AVPacket& packet, const AVStream& stream, AVRational time_base) {
+  if (take_) {
+    take_(packet);
+    return;
+  }
   if (destination_.kind() == Destination::Kind::sequence) {
     destination_.add_picture(packet);
     av_packet_unref(&packet);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -32,6 +33,9 @@ class Muxer {
   void add_chapter(const Chapter& chapter);
 
   void open();
+  /// In place of `open`, for a part: settles the streams' clocks and writes nothing. The packets go to
+  /// `take`. Returns the destination's bytes.
+  AVIOContext& divert(std::function<void(const AVPacket&)> take);
   /// Takes the packet's contents. Its times are in `time_base`.
   void write(AVPacket& packet, const AVStream& stream, AVRational time_base);
   /// Hands what is muxed to the system, and tells whether that has gone on since the first picture came.
@@ -46,6 +50,7 @@ class Muxer {
   std::stop_token stop_;
   std::string action_;
   LibavPtr<AVFormatContext, free_context> context_;
+  std::function<void(const AVPacket&)> take_;
   std::map<int, std::int64_t> last_dts_;
   std::int64_t last_duration_ = 0;
   std::optional<std::int64_t> bytes_before_pictures_;

@@ -185,10 +185,7 @@ std::string OtherTracks::add_cover(const Track& track) {
   stream.disposition = 0;
   file.codec_type = AVMEDIA_TYPE_ATTACHMENT;
   file.codec_id = codec;
-  file.extradata =
-      static_cast<std::uint8_t*>(allocated(av_mallocz(track.cover->size + AV_INPUT_BUFFER_PADDING_SIZE)));
-  file.extradata_size = track.cover->size;
-  std::copy_n(track.cover->data, track.cover->size, file.extradata);
+  set_extradata(file, std::span(track.cover->data, track.cover->size));
   Dictionary names;
   names.set("filename", codec == AV_CODEC_ID_MJPEG ? "cover.jpg" : fmt::format("cover.{}", kind->name));
   names.set("mimetype", kind->mime_types[0]);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "framefuse/error.hpp"
+#include "io/media_names.hpp"
 #include "kernels/nearest_name.hpp"
 
 namespace framefuse::io {
@@ -88,7 +89,9 @@ std::string preferred_encoders(const Muxer& muxer, const Media& media, const Pix
   return fmt::format("{}libx264,libopenh264,{}", hevc ? "libx265," : "", muxer.is("flv") ? "flv" : "mpeg4");
 }
 
-/// libav can rule a codec out for most containers, but lets these take what nothing plays.
+}  // namespace
+
+// libav can rule a codec out for most containers, but lets these take what nothing plays.
 bool container_takes(const Muxer& muxer, AVCodecID codec) {
   const char* name = avcodec_get_name(codec);
   if (muxer.is("mpegts")) return is_one_of(name, "h264,hevc,vvc,mpeg1video,mpeg2video,mpeg4,dirac");
@@ -98,8 +101,6 @@ bool container_takes(const Muxer& muxer, AVCodecID codec) {
   return muxer.is("matroska") || muxer.format().codec_tag == nullptr || codec == AV_CODEC_ID_RAWVIDEO ||
          avformat_query_codec(&muxer.format(), codec, FF_COMPLIANCE_EXPERIMENTAL) != 0;
 }
-
-}  // namespace
 
 const AVOutputFormat& choose_container(const OutputSettings& settings, const Media& media) {
   const std::string& path = settings.path;
@@ -149,6 +150,13 @@ const AVCodec& choose_encoder(const OutputSettings& settings, const Muxer& muxer
       throw ConfigError(
           fmt::format("output.codec: the {} format cannot hold {}; .mkv holds nearly every codec.",
                       format.name, avcodec_get_name(encoder.id)));
+    }
+    // Lossless JPEG is JPEG too.
+    const char* kind =
+        encoder.id == AV_CODEC_ID_LJPEG && !settings.path.ends_with(".ljpg") ? "mjpeg" : encoder.name;
+    if (holds_one_picture(format) && settings.format.empty() && !is_codec_of_picture(kind, settings.path)) {
+      throw ConfigError(fmt::format("output.codec: a picture named \"{}\" cannot hold {}.", settings.path,
+                                    avcodec_get_name(encoder.id)));
     }
     if (!muxer.is("yuv4mpegpipe")) return encoder;
   }

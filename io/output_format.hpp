@@ -14,6 +14,8 @@ const AVOutputFormat& choose_container(const OutputSettings& settings, const Med
 /// Whether each picture is a file of its own.
 bool holds_one_picture(const AVOutputFormat& container);
 
+bool container_takes(const Muxer& muxer, AVCodecID codec);
+
 /// The named encoder, or the default for this container and source. Throws ConfigError.
 const AVCodec& choose_encoder(const OutputSettings& settings, const Muxer& muxer, const Media& media,
                               const PixelFormat& source);

@@ -55,8 +55,9 @@ struct InputSettings {
   std::optional<double> duration;
   std::optional<std::int64_t> frames;  ///< Stop after this many; the other tracks end with them.
   CodecPlace decoder = CodecPlace::automatic;
-  int decoders = 0;  ///< How many decode pieces of the input at once; 0 for as many as pay.
-  int cores = 0;     ///< The decoder's share of the machine; 0 for all of it.
+  int decoders = 0;            ///< How many decode pieces of the input at once; 0 for as many as pay.
+  int cores = 0;               ///< The decoder's share of the machine; 0 for all of it.
+  bool starts_midway = false;  ///< Set by FileSource for a decoder that starts at a split point.
   /// Set by a job whose filters take frames on a GPU. Ready once CUDA has started; null for the CPU.
   std::shared_future<std::shared_ptr<Gpu>> gpu;
 

@@ -40,7 +40,7 @@ StreamDecoder::StreamDecoder(const InputSettings& settings, const AVFormatContex
       memory_(memory),
       is_file_(container != nullptr && (container->pb == nullptr || container->pb->seekable != 0)),
       gpu_(first_gpu()),
-      lead_(stream, {low_delay, settings.cores, gpu_}, memory),
+      lead_(stream, {low_delay, settings.cores, gpu_, settings.starts_midway}, memory),
       split_points_(stream, container == nullptr || (container->iformat->flags & AVFMT_NOTIMESTAMPS) != 0) {
   if (settings.live) lead_.skip_damaged_jpeg();
 }

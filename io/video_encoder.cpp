@@ -60,6 +60,24 @@ AVRational choose_time_base(const AVCodecContext& encoder, const Media& media, c
 
 }  // namespace
 
+AVStream& add_video_stream(Muxer& muxer, const Track& track, const AVCodecContext& encoder,
+                           const std::vector<SideData>& side_data) {
+  AVStream& stream = muxer.add_stream(track, encoder);
+  stream.avg_frame_rate = encoder.framerate;
+  stream.sample_aspect_ratio = encoder.sample_aspect_ratio;
+  for (const SideData& data : side_data) add_side_data(stream, data);
+  if (!muxer.is_quicktime_family()) return stream;
+  // Apple's players take HEVC only under this tag.
+  if (encoder.codec_id == AV_CODEC_ID_HEVC) stream.codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
+  const bool has_profile = std::ranges::count(side_data, AV_PKT_DATA_ICC_PROFILE, &SideData::type) > 0;
+  if (has_profile || !tags_its_colour(*encoder.codec)) {
+    check(av_opt_set(muxer.context().priv_data, "movflags",
+                     has_profile ? "+write_colr+prefer_icc" : "+write_colr", 0),
+          action);
+  }
+  return stream;
+}
+
 VideoEncoder::VideoEncoder(const AVCodec& codec, OutputPicture picture, std::vector<LibraryOption> options,
                            const OutputSettings& settings, const Media& media, Muxer& muxer,
                            const std::stop_token& stop)
@@ -71,7 +89,7 @@ VideoEncoder::VideoEncoder(const AVCodec& codec, OutputPicture picture, std::vec
       records_(frame_with(picture_.side_data)),
       encoder_(start(codec, stop)),
       context_(encoder_->context()) {
-  add_stream();
+  stream_ = &add_video_stream(muxer_, media_.video, context_, picture_.side_data);
   if (picture_.encoded == AV_PIX_FMT_PAL8) palette_.emplace(context_.width, context_.height);
 }
 
@@ -192,22 +210,6 @@ std::unique_ptr<Encoder> VideoEncoder::start(const AVCodec& codec, const std::st
   return std::make_unique<ParallelEncoder>(std::move(next), split_, stop);
 }
 
-void VideoEncoder::add_stream() {
-  stream_ = &muxer_.add_stream(media_.video, context_);
-  stream_->avg_frame_rate = context_.framerate;
-  stream_->sample_aspect_ratio = context_.sample_aspect_ratio;
-  for (const SideData& data : picture_.side_data) io::add_side_data(*stream_, data);
-  if (!muxer_.is_quicktime_family()) return;
-  // Apple's players take HEVC only under this tag.
-  if (context_.codec_id == AV_CODEC_ID_HEVC) stream_->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
-  const bool has_profile = av_frame_get_side_data(records_.get(), AV_FRAME_DATA_ICC_PROFILE) != nullptr;
-  if (has_profile || !tags_its_colour(*context_.codec)) {
-    check(av_opt_set(muxer_.context().priv_data, "movflags",
-                     has_profile ? "+write_colr+prefer_icc" : "+write_colr", 0),
-          action);
-  }
-}
-
 std::optional<std::int64_t> VideoEncoder::place_in_time(const Baggage& baggage) {
   std::int64_t pts = av_rescale_q(baggage.pts, media_.video.time_base, context_.time_base);
   if (last_pts_) {
@@ -269,9 +271,10 @@ void VideoEncoder::label(AVFrame& frame, const Baggage& baggage) const {
 
 void VideoEncoder::write(const Frame& frame, const Baggage& baggage) {
   const std::optional<std::int64_t> pts = place_in_time(baggage);
-  if (!pts) return;
+  if (!pts || baggage.role == Baggage::Role::lead_in) return;
   FramePtr picture = encodable(frame);
   label(*picture, baggage);
+  if (baggage.role == Baggage::Role::resumes) split_.resume_with(*picture);
   picture->pts = *pts;
   set_duration(*picture, std::max<std::int64_t>(
                              1, av_rescale_q(baggage.duration, media_.video.time_base, context_.time_base)));

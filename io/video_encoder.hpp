@@ -12,6 +12,10 @@
 
 namespace framefuse::io {
 
+/// Adds the stream for what `encoder` makes of `track`, as the container wants it.
+AVStream& add_video_stream(Muxer& muxer, const Track& track, const AVCodecContext& encoder,
+                           const std::vector<SideData>& side_data);
+
 /// Encodes pictures, straight from their slots where it can, into a stream of a muxer.
 class VideoEncoder {
  public:
@@ -46,7 +50,6 @@ class VideoEncoder {
   /// Null where the pictures are not JPEG, or nvJPEG cannot encode them.
   std::unique_ptr<Encoder> start_nvjpeg(const AVCodec& codec);
   std::unique_ptr<Encoder> start(const AVCodec& codec, const std::stop_token& stop);
-  void add_stream();
   std::optional<std::int64_t> place_in_time(const Baggage& baggage);
   /// Moves `pts` on where the container's coarser clock would give it the time of the picture before.
   std::int64_t on_own_tick(std::int64_t pts);

@@ -1,6 +1,7 @@
 #include "pipeline/file_job.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -13,6 +14,7 @@
 #include "pipeline/reloader.hpp"
 #include "pipeline/ring.hpp"
 #include "pipeline/route.hpp"
+#include "pipeline/shard_job.hpp"
 #include "pipeline/starting_backend.hpp"
 #include "pipeline/stopwatch.hpp"
 #include "pipeline/text_section.hpp"
@@ -42,6 +44,18 @@ struct PreparedJob {
     const Stopwatch stopwatch;
     if (!passes_through) chain->prepare(source.info().interlaced);
     spdlog::debug("the chain was made ready in {:.1f} ms", 1000 * stopwatch.seconds());
+    if (settings.pipeline.shard) shard.emplace(settings, source, route, sink);
+  }
+
+  [[nodiscard]] io::Source& frames() {
+    return shard ? static_cast<io::Source&>(shard->source()) : route.filtered;
+  }
+
+  [[nodiscard]] Progress progress(const Relay& relay, double seconds) {
+    if (shard) return {shard->source().pictures(), seconds, shard->fraction(relay.time())};
+    const std::optional<double> duration = source.info().duration;
+    if (!(duration > 0)) return {relay.frames(), seconds, std::nullopt};
+    return {relay.frames(), seconds, std::clamp(relay.time() / *duration, 0.0, 1.0)};
   }
 
   [[nodiscard]] bool has_frames_on_gpu(const JobSettings& settings) const {
@@ -58,6 +72,7 @@ struct PreparedJob {
   PlanRequest request;
   bool passes_through;
   std::shared_ptr<CompiledChain> chain;
+  std::optional<ShardJob> shard;
 };
 
 Report run_job(const Config& config, const JobSettings& settings, const JobControl& control, const Loan* loan,
@@ -68,6 +83,7 @@ Report run_job(const Config& config, const JobSettings& settings, const JobContr
   if (settings.pipeline.watch) reloader.emplace(config, settings);
   PreparedJob job(settings, loan, stop.get_token());
   if (loan == nullptr) spdlog::info("back end: {}", job.backend.description());
+  if (job.shard) spdlog::info("{}: {}", job.shard->name(), fmt::join(job.shard->describe(), "; "));
 
   const int depth = std::min(queue_depth(job.request.input), queue_depth(job.request.output));
   stage.emplace(job.backend.make_carrier(FilterStage::lanes_for(depth)), depth, job.chain);
@@ -80,13 +96,11 @@ Report run_job(const Config& config, const JobSettings& settings, const JobContr
 
   Report report;
   const double start_up = stopwatch.seconds();
-  Relay relay({job.route.filtered, *stage, job.sink, [&] { report.written = job.sink.finish(); }, depth,
+  Relay relay({job.frames(), *stage, job.sink, [&] { report.written = job.sink.finish(); }, depth,
                job.passes_through},
               stop);
-  const std::optional<double> duration = job.source.info().duration;
   while (!relay.wait_for(std::chrono::milliseconds(100))) {
-    Progress progress{relay.frames(), stopwatch.seconds(), std::nullopt};
-    if (duration > 0) progress.fraction = std::clamp(relay.time() / *duration, 0.0, 1.0);
+    const Progress progress = job.progress(relay, stopwatch.seconds());
     if (remote) remote->note(progress);
     if (control.on_progress) control.on_progress(progress);
   }
@@ -98,7 +112,7 @@ Report run_job(const Config& config, const JobSettings& settings, const JobContr
   report.backend_reason = job.backend.reason;
   report.input = to_string(job.request.input);
   report.output = to_string(job.request.output);
-  report.frames = relay.frames();
+  report.frames = job.progress(relay, 0).frames;
   report.stages = relay.stage_times();
   report.stages.insert(report.stages.begin(), {"start-up", start_up});
   report.limiting_stage = std::ranges::max(report.stages, {}, &StageTime::seconds).name;
@@ -134,6 +148,7 @@ std::string explain_file(const JobSettings& settings) {
   const PlanRequest& request = job.request;
 
   std::string text = section("input: " + to_string(request.input), job.source.describe());
+  if (job.shard) text += section(job.shard->name(), job.shard->describe());
   text += fmt::format("back end: {}\n", job.backend.description());
   if (job.passes_through) {
     text += "no pass: decoded frames go to the encoder as they are, with no copy\n";

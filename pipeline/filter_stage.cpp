@@ -16,7 +16,7 @@ bool FilterStage::push(io::Frame input, io::Frame output) {
   time_ = entering_.input.time;
   refused_ = true;
   carrier_->start(*entering_.lane, *chain, entering_.input, entering_.output,
-                  {frames_++, entering_.input.time});
+                  {entering_.input.number.value_or(frames_++), entering_.input.time});
   refused_ = !queue_.push(std::move(entering_));
   return !refused_;
 }

@@ -6,6 +6,7 @@
 #include "pipeline/file_job.hpp"
 #include "pipeline/live_job.hpp"
 #include "pipeline/load_job.hpp"
+#include "pipeline/shard_job.hpp"
 #include "pipeline/text_section.hpp"
 
 namespace framefuse {
@@ -17,6 +18,7 @@ JobSettings with_paths(JobSettings settings) {
     throw ConfigError(
         "there is no output: give -o OUTPUT, or path in [output]; \"null\" discards the result");
   }
+  check_shard(settings);
   return settings;
 }
 

@@ -6,6 +6,7 @@
 #include "framefuse/error.hpp"
 #include "framefuse/image.hpp"
 #include "framefuse/job.hpp"
+#include "framefuse/join.hpp"
 #include "framefuse/presets.hpp"
 #include "framefuse/remote.hpp"
 #include "framefuse/stream.hpp"

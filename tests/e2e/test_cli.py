@@ -110,7 +110,7 @@ def test_devices_names_the_cpu(framefuse):
     ("arguments", "cause"),
     [
         ([], "a command is needed"),
-        (["rnu"], "run, batch, explain, filters, devices"),
+        (["rnu"], "run, batch, join, explain, filters, devices"),
         (["filters", "blru"], 'Did you mean "blur"?'),
         (["run", "--frame", "3"], 'no flag "--frame"'),
         (["run", "-i"], "--input"),

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -74,7 +75,7 @@ def test_runs_start_where_one_encoder_puts_keyframes(framefuse, tmp_path):
 def test_sound_stays_beside_its_pictures(framefuse, uneven):
     three = encode(framefuse, uneven, "three.mkv", "g=150 encoders=3")
     times = [float(p["pts_time"]) for p in packets(three, "pts_time", "")]
-    assert max(earlier - later for earlier, later in zip(times, times[1:], strict=False)) < 1
+    assert max(earlier - later for earlier, later in pairwise(times)) < 1
 
 
 @pytest.mark.parametrize(
@@ -106,3 +107,10 @@ def test_a_stop_leaves_an_unbroken_start_with_its_sound(framefuse, tmp_path):
     times = partial.times()
     assert max(times[1:-4] - times[:-5]) < 0.1  # The last few may lack the B-frames between them.
     assert partial.sound_seconds() == pytest.approx(times[-1], abs=1)
+
+
+def test_a_picture_holds_only_its_own_codec(framefuse, uneven):
+    result = framefuse("run", "-i", uneven, "--frames", 1, "-o", "a.jpg", *output_keys("codec=libx264"), status=2)
+    assert "cannot hold h264" in result.stderr
+    framefuse("run", "-i", uneven, "--frames", 1, "-o", "a.jpg", *output_keys("codec=mjpeg q=3"))
+    assert Media(framefuse.folder / "a.jpg").video["codec_name"] == "mjpeg"
