@@ -11,6 +11,8 @@ set(data_folder ${CMAKE_INSTALL_DATADIR}/framefuse)
 install(TARGETS framefuse)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/config/ DESTINATION ${data_folder}
   FILES_MATCHING PATTERN *.ini PATTERN *.cu PATTERN *.png)
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/cluster/submit DESTINATION ${data_folder}/cluster)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/cluster DESTINATION ${data_folder} FILES_MATCHING PATTERN *.sbatch)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/framefuse)
 install(TARGETS framefuse_shared EXPORT framefuse INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -34,6 +34,12 @@ def test_a_moved_tree_filters_with_its_own_presets(framefuse, prefix, repository
     output(repository / "tests" / "package" / "check-program", moved / "bin" / "framefuse", framefuse.backend)
 
 
+def test_the_cluster_scripts_are_installed(prefix, repository):
+    installed = prefix / "share" / "framefuse" / "cluster"
+    assert sorted(os.listdir(installed)) == sorted(os.listdir(repository / "cluster"))
+    assert os.access(installed / "submit", os.X_OK)
+
+
 def test_a_program_without_its_presets_says_where_they_belong(framefuse, tmp_path):
     (tmp_path / "bin").mkdir()
     framefuse.program = shutil.copy(framefuse.program, tmp_path / "bin")
@@ -77,6 +83,8 @@ COMPLETIONS = {
     "run --frames hol": "run --frames hol",
     "batch enhance -o out --ext": "batch enhance -o out --extension",
     "batch -o out hol": "batch -o out holiday.mp4",
+    "join -o out.mp4 hol": "join -o out.mp4 holiday.mp4",
+    "run --sha": "run --shard",
     "filters tonem": "filters tonemap",
 }
 
