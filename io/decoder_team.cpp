@@ -26,7 +26,7 @@ PacketPtr copy_of(const AVPacket& packet, bool discard) {
 
 DecoderTeam::DecoderTeam(Parts parts)
     : parts_(std::move(parts)),
-      queue_({parts_.others.size() + 3, parts_.most_pictures}),
+      queue_({3 * (parts_.others.size() + 1), parts_.most_pictures}),
       current_(queue_.open(Split::none)),
       current_packets_(shortest_piece(Split::open)) {
   try {

@@ -18,8 +18,10 @@ def film(motion: str, count=12) -> list[np.ndarray]:
     if motion == "balloons":
         return [scene(240, 136, number / 6)[:128, :192, ::-1] / 255 for number in range(count)]
     whole = scene(320, 180)[..., ::-1] / 255
-    shifts = [np.hstack([np.eye(2), -number * np.array(MOTIONS[motion])[:, None]]) for number in range(count)]
-    return [np.clip(cv2.warpAffine(whole[30:], shift, (192, 128), flags=cv2.INTER_CUBIC), 0, 1) for shift in shifts]
+    # Away from the scene's edges, which some versions of OpenCV warp to black.
+    corners = [np.array([4, 30]) + number * np.array(MOTIONS[motion]) for number in range(count)]
+    shifts = [np.hstack([np.eye(2), -corner[:, None]]) for corner in corners]
+    return [np.clip(cv2.warpAffine(whole, shift, (192, 128), flags=cv2.INTER_CUBIC), 0, 1) for shift in shifts]
 
 
 def plane_psnr(found, wanted, plane=0) -> float:
