@@ -101,7 +101,7 @@ SHORT_BLUR = jobs.blur("yuv420p")
 
 HEADLINE_STEPS = [
     blur_alone("`blur sigma=2`, no encoder", 5 * MINUTE).step("files/blur", 14),
-    MjpegJob(jobs.TO_MJPEG, MJPEG, 2 * MINUTE, title="No filter, to MJPEG").step("files/mjpeg", 12),
+    MjpegJob(jobs.TO_MJPEG, MJPEG, 5 * MINUTE, title="No filter, to MJPEG").step("files/mjpeg", 14),
     ShortJob(SHORT_BLUR, X264, 1, title="`blur sigma=2`, a one-second clip, x264").step("small/clip", 8),
     ShortJob(Chain("", SHORT_BLUR.ours, SHORT_BLUR.ways[:1]), JPEG, 0, title="`blur sigma=2`, one 1080p JPEG").step(
         "small/still", 1
