@@ -21,6 +21,7 @@ Media list_tracks(const Demuxer& demuxer) {
   Media media(demuxer.video());
   media.container = context.iformat;
   media.files = demuxer.files();
+  media.still = demuxer.is_still();
   media.tags = Dictionary(context.metadata);
   for (const char* stale : {"encoder", "duration", "major_brand", "minor_version", "compatible_brands"}) {
     media.tags.erase_prefix(stale);

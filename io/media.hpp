@@ -66,6 +66,7 @@ struct Media {
   std::vector<FileIdentity> files;  ///< Never to be overwritten.
   std::vector<std::string> left_out;
   bool cut_at_start = false;
+  bool still = false;
 
   AVRational frame_rate{};
   AVRational pixel_aspect{};      ///< Of the upright picture; 0 where unknown.

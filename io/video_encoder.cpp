@@ -151,7 +151,9 @@ EncoderPtr VideoEncoder::open(const AVCodec& codec) {
     EncoderPtr context = configure(codec, grown_width, grown_height);
     option_text_ = set_encoder_options(*context, options_, picture_.side_data);
     split_ = choose_split(*context, settings_);
-    limit_threads(*context, split_.threads);
+    // Threads that each take a picture would only have to be started.
+    const bool threads_idle = media_.still && (codec.capabilities & AV_CODEC_CAP_FRAME_THREADS) != 0;
+    limit_threads(*context, threads_idle ? 1 : split_.threads);
     if (settings_.gpu && is_nvenc(codec)) take_cuda_frames(*context, *settings_.gpu);
     take_complaints();
     const int result = avcodec_open2(context.get(), &codec, nullptr);

@@ -9,11 +9,10 @@
 #include "framefuse/error.hpp"
 #include "io/file_sink.hpp"
 #include "io/file_source.hpp"
-#include "pipeline/job_remote.hpp"
 #include "pipeline/relay.hpp"
-#include "pipeline/reloader.hpp"
 #include "pipeline/ring.hpp"
 #include "pipeline/route.hpp"
+#include "pipeline/running_chain.hpp"
 #include "pipeline/shard_job.hpp"
 #include "pipeline/starting_backend.hpp"
 #include "pipeline/stopwatch.hpp"
@@ -78,51 +77,36 @@ struct PreparedJob {
 Report run_job(const Config& config, const JobSettings& settings, const JobControl& control, const Loan* loan,
                std::stop_source& stop) {
   const Stopwatch stopwatch;
-  std::optional<FilterStage> stage;
-  std::optional<Reloader> reloader;
-  if (settings.pipeline.watch) reloader.emplace(config, settings);
+  // Before the input opens, so that no save is missed.
+  auto reloader = settings.pipeline.watch ? std::make_unique<Reloader>(config, settings) : nullptr;
   PreparedJob job(settings, loan, stop.get_token());
   if (loan == nullptr) spdlog::info("back end: {}", job.backend.description());
   if (job.shard) spdlog::info("{}: {}", job.shard->name(), fmt::join(job.shard->describe(), "; "));
 
   const int depth = std::min(queue_depth(job.request.input), queue_depth(job.request.output));
-  stage.emplace(job.backend.make_carrier(FilterStage::lanes_for(depth)), depth, job.chain);
+  RunningChain chain(
+      {job.backend, job.source, std::move(job.chain), depth, std::move(reloader), settings.pipeline.preview},
+      control);
   job.sink.open();
-  if (reloader) reloader->start(*stage, std::move(job.chain), job.backend, job.source.info().interlaced);
-  std::optional<JobRemote> remote;
-  if (settings.pipeline.preview)
-    remote.emplace(JobRemote::Parts{*reloader, stage->tap(), job.request.orientation, job.backend.codecs},
-                   control);
 
-  Report report;
+  std::filesystem::path written;
   const double start_up = stopwatch.seconds();
-  Relay relay({job.frames(), *stage, job.sink, [&] { report.written = job.sink.finish(); }, depth,
+  Relay relay({job.frames(), chain.stage(), job.sink, [&] { written = job.sink.finish(); }, depth,
                job.passes_through},
               stop);
-  while (!relay.wait_for(std::chrono::milliseconds(100))) {
-    const Progress progress = job.progress(relay, stopwatch.seconds());
-    if (remote) remote->note(progress);
-    if (control.on_progress) control.on_progress(progress);
-  }
+  while (!relay.wait_for(std::chrono::milliseconds(100)))
+    chain.tell(job.progress(relay, stopwatch.seconds()));
   relay.join();
-  report.interrupted = !job.sink.complete();
-  if (report.interrupted && report.written.empty()) report.written = job.sink.finish_partial();
 
-  report.backend = job.backend.name();
-  report.backend_reason = job.backend.reason;
-  report.input = to_string(job.request.input);
-  report.output = to_string(job.request.output);
+  Report report = chain.report(start_up, relay.stage_times(), job.ring);
+  report.interrupted = !job.sink.complete();
+  report.written = report.interrupted && written.empty() ? job.sink.finish_partial() : written;
   report.frames = job.progress(relay, 0).frames;
-  report.stages = relay.stage_times();
-  report.stages.insert(report.stages.begin(), {"start-up", start_up});
   report.limiting_stage = std::ranges::max(report.stages, {}, &StageTime::seconds).name;
-  report.damaged = job.source.damaged();
   report.left_out = job.sink.left_out();
   if (loan == nullptr) {  // A batch says it with the file's name.
     for (const std::string& loss : report.left_out) spdlog::warn("left out: {}", loss);
   }
-  report.reloads = reloader ? reloader->reloads() : 0;
-  report.ring_bytes = job.ring.peak_bytes();
   report.seconds = stopwatch.seconds();
   return report;
 }
@@ -153,10 +137,16 @@ std::string explain_file(const JobSettings& settings) {
   if (job.passes_through) {
     text += "no pass: decoded frames go to the encoder as they are, with no copy\n";
   } else {
-    if (job.backend.gpu) text += "copy: upload from the pinned ring\n";
+    if (job.backend.gpu) {
+      text += fmt::format("copy: upload from the pinned ring{}\n",
+                          job.has_frames_on_gpu(settings) ? ", of what is not decoded on the GPU" : "");
+    }
     text += job.chain->describe(job.source.info().interlaced);
-    text += job.backend.gpu ? "copy: download into the pinned ring\n"
-                            : "the passes read and write the ring itself\n";
+    if (!job.backend.gpu) {
+      text += "the passes read and write the ring itself\n";
+    } else if (job.sink.blank_frame({}).image.value().memory == Memory::host) {
+      text += "copy: download into the pinned ring\n";
+    }
   }
   std::vector<std::string> output = job.sink.describe();
   for (const std::string& loss : job.sink.left_out()) output.push_back("left out: " + loss);

@@ -5,12 +5,11 @@
 #include <algorithm>
 
 #include "framefuse/error.hpp"
-#include "pipeline/job_remote.hpp"
 #include "pipeline/live_relay.hpp"
 #include "pipeline/load_job.hpp"
-#include "pipeline/reloader.hpp"
 #include "pipeline/ring.hpp"
 #include "pipeline/route.hpp"
+#include "pipeline/running_chain.hpp"
 #include "pipeline/starting_backend.hpp"
 #include "pipeline/stopwatch.hpp"
 #include "pipeline/text_section.hpp"
@@ -65,15 +64,8 @@ std::function<void(double)> seeker(io::LiveSource& source) {
   return [&source, duration](double fraction) { source.seek(fraction * duration); };
 }
 
-Report make_report(const PreparedLiveJob& job, LiveFigures figures) {
-  Report report;
-  report.backend = job.backend.name();
-  report.backend_reason = job.backend.reason;
-  report.input = to_string(job.request.input);
-  report.output = to_string(job.request.output);
+void add_outputs(Report& report, const PreparedLiveJob& job, LiveFigures figures) {
   report.frames = figures.outputs.front().frames;
-  report.damaged = job.source.damaged();
-  report.ring_bytes = job.ring.peak_bytes();
   for (const LiveOutputFigures& output : figures.outputs) {
     if (report.written.empty()) report.written = output.written;
     if (!output.failure.empty()) spdlog::warn("{} failed: {}", output.name, output.failure);
@@ -83,7 +75,6 @@ Report make_report(const PreparedLiveJob& job, LiveFigures figures) {
       spdlog::warn("left out: {}", report.left_out.emplace_back(output.name() + ": " + loss));
   }
   report.live = std::move(figures);
-  return report;
 }
 
 }  // namespace
@@ -92,8 +83,7 @@ Report run_live(const Config& config, const JobSettings& settings, const JobCont
   const Stopwatch stopwatch;
   std::stop_source stop;
   const std::stop_callback forward(control.stop, [&] { stop.request_stop(); });
-  std::optional<FilterStage> stage;
-  Reloader reloader(config, settings);
+  auto reloader = std::make_unique<Reloader>(config, settings);
   std::optional<PreparedLiveJob> prepared;
   try {
     prepared.emplace(settings, stop.get_token());
@@ -107,34 +97,26 @@ Report run_live(const Config& config, const JobSettings& settings, const JobCont
   spdlog::info("back end: {}", job.backend.description());
   spdlog::info("live input: {}; {}", to_string(job.request.input), fmt::join(job.source.describe(), "; "));
 
-  stage.emplace(job.backend.make_carrier(FilterStage::lanes_for(1)), 1, job.chain);
-  reloader.start(*stage, std::move(job.chain), job.backend, job.source.info().interlaced);
-  std::optional<JobRemote> remote;
-  if (settings.pipeline.preview) {
-    remote.emplace(JobRemote::Parts{reloader, stage->tap(), job.request.orientation, job.backend.codecs,
-                                    seeker(job.source)},
-                   control);
-  }
+  RunningChain chain({job.backend, job.source, std::move(job.chain), 1, std::move(reloader),
+                      settings.pipeline.preview, seeker(job.source)},
+                     control);
   const double start_up = stopwatch.seconds();
-  LiveRelay relay({job.source, *stage, job.outputs, settings.input.on_demand}, stop);
+  LiveRelay relay({job.source, chain.stage(), job.outputs, settings.input.on_demand}, stop);
   while (!relay.wait_for(std::chrono::milliseconds(100))) {
-    if (!control.on_progress && !remote) continue;
+    if (!chain.is_observed()) continue;
     LiveFigures figures = relay.figures(LatencyLog::Span::recent);
     Progress progress{figures.outputs.front().frames, stopwatch.seconds() - start_up, std::nullopt};
     if (const std::optional<double> duration = job.source.info().duration; duration > 0)
       progress.fraction = std::clamp(job.source.position() / *duration, 0.0, 1.0);
     progress.live = std::move(figures);
-    if (remote) remote->note(progress);
-    if (control.on_progress) control.on_progress(progress);
+    chain.tell(progress);
   }
   relay.join();
 
   LiveFigures figures = relay.figures(LatencyLog::Span::whole_run);
   figures.stopped = control.stop.stop_requested();
-  Report report = make_report(job, std::move(figures));
-  report.stages = stage->stage_times();
-  report.stages.insert(report.stages.begin(), {"start-up", start_up});
-  report.reloads = reloader.reloads();
+  Report report = chain.report(start_up, chain.stage().stage_times(), job.ring);
+  add_outputs(report, job, std::move(figures));
   report.seconds = stopwatch.seconds();
   return report;
 }

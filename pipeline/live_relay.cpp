@@ -23,30 +23,14 @@ LiveRelay::LiveRelay(Parts parts, std::stop_source stop) : parts_(parts), stop_(
   const ImageType& type = parts_.outputs.front().sink().type();
   for (LiveOutput& output : parts_.outputs)
     output.start({type, parts_.outputs.size() == 1, parts_.on_demand});
-  try {
-    threads_[0] = launch(&LiveRelay::capture);
-    threads_[1] = launch(&LiveRelay::feed);
-  } catch (...) {
-    stop_.request_stop();
-    throw;
-  }
+  const auto close = [this] { captured_.close(); };
+  threads_[0] = error_.launch([this] { capture(); }, close);
+  threads_[1] = error_.launch([this] { feed(); }, close);
 }
 
 LiveRelay::~LiveRelay() {
   stop_.request_stop();
   finish();
-}
-
-std::future<void> LiveRelay::launch(void (LiveRelay::*work)()) {
-  return std::async(std::launch::async, [this, work] {
-    try {
-      (this->*work)();
-    } catch (...) {
-      // What fails after a stop is its effect, not a cause.
-      if (stop_.request_stop()) error_ = std::current_exception();
-    }
-    captured_.close();
-  });
 }
 
 void LiveRelay::capture() {
@@ -119,7 +103,7 @@ void LiveRelay::finish() {
 
 void LiveRelay::join() {
   finish();
-  if (error_) std::rethrow_exception(error_);
+  error_.rethrow();
   rethrow_if_no_output_is_left();
 }
 

@@ -4,6 +4,7 @@
 
 #include "io/live_source.hpp"
 #include "pipeline/filter_stage.hpp"
+#include "pipeline/first_error.hpp"
 #include "pipeline/live_output.hpp"
 
 namespace framefuse {
@@ -34,7 +35,6 @@ class LiveRelay {
   [[nodiscard]] LiveFigures figures(LatencyLog::Span span) const;
 
  private:
-  std::future<void> launch(void (LiveRelay::*work)());
   void capture();
   void feed();
   io::Frame filter(io::Frame input);
@@ -50,7 +50,7 @@ class LiveRelay {
   std::optional<io::Frame> placeholder_;
   io::Clock::time_point last_watched_ = io::Clock::now();
   std::atomic<bool> has_signal_ = true;
-  std::exception_ptr error_;
+  FirstError error_{stop_};
   std::array<std::future<void>, 2> threads_;
 };
 

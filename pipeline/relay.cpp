@@ -30,29 +30,13 @@ Relay::Relay(Parts parts, std::stop_source stop)
         decoded_.cancel();
         parts_.stage.cancel();
       }) {
-  try {
-    threads_[0] = launch(&Relay::read);
-    threads_[1] = launch(&Relay::feed);
-    threads_[2] = launch(&Relay::write);
-  } catch (...) {
-    stop_.request_stop();
-    throw;
-  }
+  threads_[0] = error_.launch([this] { read(); });
+  threads_[1] = error_.launch([this] { feed(); });
+  threads_[2] = error_.launch([this] { write(); });
 }
 
 Relay::~Relay() {
   if (threads_.back().valid()) stop_.request_stop();  // Not joined; the futures wait.
-}
-
-std::future<void> Relay::launch(void (Relay::*work)()) {
-  return std::async(std::launch::async, [this, work] {
-    try {
-      (this->*work)();
-    } catch (...) {
-      // What fails after a stop is its effect, not a cause.
-      if (stop_.request_stop()) error_ = std::current_exception();
-    }
-  });
 }
 
 void Relay::read() {
@@ -98,7 +82,7 @@ bool Relay::wait_for(std::chrono::milliseconds patience) const {
 
 void Relay::join() {
   for (std::future<void>& thread : threads_) thread.get();
-  if (error_) std::rethrow_exception(error_);
+  error_.rethrow();
 }
 
 std::vector<StageTime> Relay::stage_times() const {

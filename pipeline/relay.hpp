@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "pipeline/filter_stage.hpp"
+#include "pipeline/first_error.hpp"
 
 namespace framefuse {
 
@@ -40,7 +41,6 @@ class Relay {
   [[nodiscard]] std::vector<StageTime> stage_times() const;
 
  private:
-  std::future<void> launch(void (Relay::*work)());
   void read();
   void feed();
   void write();
@@ -49,7 +49,7 @@ class Relay {
   std::stop_source stop_;
   BoundedQueue<io::Frame> decoded_;
   std::stop_callback<std::function<void()>> on_stop_;
-  std::exception_ptr error_;
+  FirstError error_{stop_};
   std::atomic<std::int64_t> frames_ = 0;
   std::atomic<double> time_ = 0;
   double read_seconds_ = 0;

@@ -39,6 +39,8 @@ class DevicePool : public std::enable_shared_from_this<DevicePool> {
                 fmt::format("get {} MiB of GPU memory", (bytes >> 20) + 1));
     std::shared_ptr<std::byte> slot(static_cast<std::byte*>(address),
                                     [pool = shared_from_this()](std::byte* start) { pool->release(start); });
+    // A decoder may leave part of a damaged picture unwritten, which must not show another file.
+    cuda::check(cudaMemsetAsync(address, 0, bytes, stream_.get()), "clear GPU memory");
     cuda::check(cudaStreamSynchronize(stream_.get()), "get GPU memory");
     return slot;
   }
