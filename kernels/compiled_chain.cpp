@@ -56,6 +56,7 @@ struct Block {
   Storage storage;                   ///< Keeps alive what the key names by its address.
   std::unique_ptr<Feeder> feeder{};  ///< Of footage that moves.
   std::int64_t frames = 0;           ///< How many have used it.
+  bool stale = false;                ///< It must be zeros again before the next frame.
 };
 
 std::array<View, 4> upright_views(const Image& image, Orientation orientation, const PlanRequest& request) {
@@ -210,10 +211,26 @@ void CompiledChain::run(const Image& input, const Image& output, FrameStamp stam
     for (std::size_t index = 0; index < variant.blocks.size(); ++index) {
       const Storage& storage = variant.plan.storages[index];
       Block& block = *variant.blocks[index];
+      if (std::exchange(block.stale, false))
+        backend_->upload(block.memory.get(), std::vector<std::byte>(storage.bytes), stream);
       bindings.storages[index] = {block.memory.get(), storage.bytes, storage.frames, block.frames++};
       if (block.feeder) block.feeder->advance_to(stamp.time, stream);
     }
     variant.program->run(bindings, stream);
+  }
+}
+
+void CompiledChain::restart() {
+  for (const std::unique_ptr<Variant>& variant : variants_) {
+    if (!variant) continue;
+    for (const std::shared_ptr<Block>& block : variant->blocks) block->frames = 0;
+    // A frame reads of the other storages only what it, or the frames that it counts, have written.
+    for (const Pass& pass : variant->plan.passes) {
+      for (const Sweep& sweep : pass.sweeps) {
+        if (const auto* histogram = std::get_if<Histogram>(&sweep.core))
+          variant->blocks[histogram->table]->stale = true;
+      }
+    }
   }
 }
 

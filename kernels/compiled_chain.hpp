@@ -32,6 +32,9 @@ class CompiledChain {
   /// The images have the request's types and lie in the back end's memory.
   void run(const Image& input, const Image& output, FrameStamp stamp, CUstream_st* stream = nullptr);
 
+  /// Forgets every frame so far, so that the next is filtered as a new chain would. While none is running.
+  void restart();
+
   /// Compiles ahead for other values of each key, so that changing one later compiles nothing.
   void compile_alternatives(bool interlaced, const std::stop_token& stop) const;
 

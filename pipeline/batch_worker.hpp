@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <map>
 
 #include "pipeline/batch_shares.hpp"
@@ -30,12 +31,14 @@ class BatchWorker {
   using Tickets = std::vector<std::shared_ptr<void>>;
 
   io::OutputSettings admit(const Route& route, bool still, Tickets& tickets, const std::stop_token& stop);
+  std::shared_ptr<CompiledChain> chain_for(const PlanRequest& request);
 
   Common& common_;
   ChosenBackend backend_;
   int cpu_threads_ = 0;
   JobSettings settings_;
   bool last_job_ended_well_ = false;
+  std::list<std::pair<PlanRequest, std::shared_ptr<CompiledChain>>> chains_;  ///< The last used is first.
 };
 
 }  // namespace framefuse
