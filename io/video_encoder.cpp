@@ -258,7 +258,9 @@ FramePtr VideoEncoder::encodable(const Frame& frame) {
 }
 
 void VideoEncoder::label(AVFrame& frame, const Baggage& baggage) const {
+  void* const slot_mark = frame.opaque;
   check(av_frame_copy_props(&frame, records_.get()), action);
+  frame.opaque = slot_mark;
   frame.sample_aspect_ratio = context_.sample_aspect_ratio;
   frame.colorspace = context_.colorspace;
   frame.color_range = context_.color_range;

@@ -62,6 +62,16 @@ class DevicePool : public std::enable_shared_from_this<DevicePool> {
 class CudaGpu : public io::Gpu, public std::enable_shared_from_this<CudaGpu> {
  public:
   CudaGpu(std::shared_ptr<Backend> backend, int device) : backend_(std::move(backend)), device_(device) {}
+  CudaGpu(const CudaGpu&) = delete;
+  CudaGpu& operator=(const CudaGpu&) = delete;
+
+  ~CudaGpu() override {
+    try {
+      const cuda::DeviceScope scope(device_);  // nvJPEG's objects belong to it.
+      nvjpeg_.reset();
+    } catch (const Error&) {  // The device is gone, and they with it.
+    }
+  }
 
   std::shared_ptr<std::byte> acquire(std::size_t bytes) override {
     const cuda::DeviceScope scope(device_);

@@ -191,3 +191,15 @@ def test_nvjpeg_keeps_a_stills_orientation_and_leaves_a_cut_one_to_software(fram
 
     (tmp_path / "cut.jpg").write_bytes(source.read_bytes()[:-3000])
     assert "decoding in software" in samples(framefuse, "cut.jpg", *ON_GPU, status=3)[1]
+
+
+def test_a_jpeg_that_ends_early_shows_nothing_of_another_file(framefuse, tmp_path):
+    (tmp_path / "in").mkdir()
+    noise = "noise=alls=30:all_seed=1 -frames 1 -q 2 -pix_fmt yuvj420p"
+    make(tmp_path / "in" / "red.jpg", f"-f lavfi -i color=red:640x480 -vf {noise}")
+    whole = make(tmp_path / "gray.jpg", f"-f lavfi -i color=gray:640x480 -vf {noise}").read_bytes()
+    (tmp_path / "in" / "short.jpg").write_bytes(whole[: len(whole) // 3] + b"\xff\xd9")
+    job = ["--backend", framefuse.backend, "-j", "1", "-f", "flip", "--extension", "png", "-o", "out", "in"]
+    assert framefuse("batch", *job, status=None).returncode in (0, 3)
+    red, green, _ = Media(tmp_path / "out" / "short.png").pictures.reshape(-1, 3).T
+    assert (red - green).max() < 100
