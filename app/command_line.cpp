@@ -1,5 +1,7 @@
 #include "app/command_line.hpp"
 
+#include <fmt/format.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -151,8 +153,9 @@ void take_inputs(const std::string& command, const std::vector<std::string>& lef
                  std::span<const char* const> literal, std::vector<std::filesystem::path>& inputs) {
   for (const std::string& word : left_over) {
     if (word.starts_with('-')) {
-      throw ConfigError(command + " has no flag \"" + word +
-                        "\". Inputs need no flag; put -- before those that start with a hyphen.");
+      throw ConfigError(fmt::format(
+          R"({} has no flag "{}". Inputs need no flag; put -- before those that start with a hyphen.)",
+          command, word));
     }
     inputs.emplace_back(word);
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "framefuse/error.hpp"
@@ -159,7 +161,7 @@ json essence_of_video(const Media& media) {
     // x265 ends its header with a message that names the machine's processor and threads.
     constexpr std::array<std::uint8_t, 5> message{0, 0, 1, 0x4E, 1};
     auto& header = essence["extradata"].get_binary();
-    header.erase(std::ranges::search(header, message).begin(), header.end());
+    header.erase(std::search(header.begin(), header.end(), message.begin(), message.end()), header.end());
   }
   return {essence, pack(media.video.time_base)};
 }
