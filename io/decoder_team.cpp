@@ -71,15 +71,20 @@ void DecoderTeam::work(VideoDecoder& decoder, PieceQueue::Claim claim) {
 bool DecoderTeam::decode(VideoDecoder& decoder, const PieceQueue::Claim& claim) {
   PieceQueue::Piece& piece = *claim.piece;
   std::int64_t damaged = decoder.damaged();
-  bool counts_damage =
-      claim.start != Split::open;  // The pictures before an open start lack their references.
+  // A discarded picture is another piece's, and here it may lack its references.
+  bool is_foreign = false;
+  bool foreign_is_pending = false;
+  const bool reports_late = decoder.context().active_thread_type == FF_THREAD_FRAME;
   int wanted = 0;
   int given = 0;
-  const auto deliver = [&](FramePtr picture) {
+  const auto new_damage = [&] {
     const std::int64_t before = std::exchange(damaged, decoder.damaged());
-    queue_.deliver(piece, std::move(picture), std::exchange(counts_damage, true) ? damaged - before : 0);
+    return is_foreign || foreign_is_pending ? 0 : damaged - before;
   };
   const auto feed = [&](const AVPacket* packet) {
+    is_foreign =
+        packet != nullptr && (packet->flags & AV_PKT_FLAG_DISCARD) != 0 && (!reports_late || given == 0);
+    foreign_is_pending = foreign_is_pending || (is_foreign && reports_late);
     decoder.send(packet);
     while (FramePtr picture = decoder.receive()) {
       // Waiting on the GPU keeps the ring small, and so spares pinning it.
@@ -87,8 +92,10 @@ bool DecoderTeam::decode(VideoDecoder& decoder, const PieceQueue::Claim& claim) 
           !queue_.is_first(piece))
         picture = copy_to(*parts_.gpu, *picture, *parts_.gpu->take_lane());
       ++given;
-      deliver(std::move(picture));
+      queue_.deliver(piece, std::move(picture), new_damage());
+      foreign_is_pending = false;
     }
+    if (const std::int64_t found = new_damage(); found > 0) queue_.deliver(piece, nullptr, found);
   };
 
   PacketPtr keyframe;
@@ -109,7 +116,6 @@ bool DecoderTeam::decode(VideoDecoder& decoder, const PieceQueue::Claim& claim) 
   if (!can_push || given != wanted) {
     while (!decoder.ended()) feed(nullptr);
   }
-  if (decoder.damaged() != damaged) deliver(nullptr);
   spdlog::debug("decoded a piece of {} pictures: {}", given, decoder.describe());
   return true;
 }

@@ -24,6 +24,14 @@ bool is_one_whole_scan(std::span<const std::uint8_t> scan) {
   return false;
 }
 
+/// libavcodec knows these encoders by their comments, and turns their pictures upside down.
+bool names_odd_encoder(const JpegSegment& segment) {
+  const std::string_view text(reinterpret_cast<const char*>(segment.bytes.data()), segment.bytes.size());
+  return segment.marker() == JpegSegment::comment &&
+         (text.find("Metasoft MJPEG") != std::string_view::npos ||
+          text.find("Intel(R) JPEG Library, version 1") != std::string_view::npos);
+}
+
 /// The segment, as libavcodec writes it.
 std::vector<std::uint8_t> standard_huffman_tables() {
   const EncoderPtr encoder = make_jpeg_encoder(1, 1);
@@ -77,6 +85,8 @@ FramePtr GpuJpegDecoder::decode(const AVPacket& packet) {
   if (width == 0 || height == 0 || height < stream_height_ || header_bytes == file.size() ||
       !is_one_whole_scan(file.subspan(header_bytes)))
     return nullptr;
+  const bool swaps_chroma = header_reader_->codec_tag == MKTAG('M', 'T', 'S', 'J');
+  if (swaps_chroma || std::ranges::any_of(header, names_odd_encoder)) return nullptr;
   check_picture_size(width, height);
 
   const FramePtr model = describe(packet, layout->bytes.data() - file.data() + size_at, header_bytes);

@@ -13,12 +13,13 @@ struct JpegSegment {
   static constexpr int baseline_frame = 0xC0;
   static constexpr int huffman_tables = 0xC4;
   static constexpr int scan = 0xDA;
+  static constexpr int comment = 0xFE;
 
   std::span<const std::uint8_t> bytes;
 
   [[nodiscard]] int marker() const { return bytes[1]; }
   /// An application's data, such as JFIF or an ICC profile, or a comment.
-  [[nodiscard]] bool is_metadata() const { return marker() >> 4 == 0xE || marker() == 0xFE; }
+  [[nodiscard]] bool is_metadata() const { return marker() >> 4 == 0xE || marker() == comment; }
 };
 
 /// The segments after the start marker, up to and with the header of the first scan. Empty where they are

@@ -72,9 +72,11 @@ std::string obstacle_in(const AVStream& stream) {
   if (video.codec_id != AV_CODEC_ID_H264) return {};
   if (video.field_order > AV_FIELD_PROGRESSIVE) return "interlaced H.264 may keep a picture in two packets";
   // Decoders work around old encoders' faults there, by a version that only the first packet names.
-  const AVPixFmtDescriptor* format = av_pix_fmt_desc_get(static_cast<AVPixelFormat>(video.format));
-  const bool is_444 = format != nullptr && format->nb_components >= 3 && format->log2_chroma_w == 0;
-  return is_444 ? "4:4:4 H.264 depends on its first packet" : "";
+  constexpr int high_444 = 244;
+  constexpr int profile_without_flags = 0xFF;
+  return (video.profile & profile_without_flags) == high_444
+             ? "4:4:4 and lossless H.264 depend on the first packet"
+             : "";
 }
 
 }  // namespace
@@ -95,7 +97,9 @@ Split SplitPoints::next(const AVPacket& packet) {
     obstacle_ = "its codec's headers change";
   const bool untimed = untimed_ || (packet.pts == AV_NOPTS_VALUE && packet.dts == AV_NOPTS_VALUE);
   if (!untimed && packet.pts == AV_NOPTS_VALUE) obstacle_ = "not all its pictures have times";
-  times_show_order_ = times_show_order_ || packet.pts != packet.dts;
+  // Remuxing a raw stream or an AVI numbers the packets as they are stored, which hides the reordering.
+  times_show_order_ = times_show_order_ || (!untimed && packet.pts < last_pts_);
+  last_pts_ = packet.pts;
   const Split split = in_bitstream(packet);
   const bool is_whole_key = (packet.flags & (AV_PKT_FLAG_KEY | AV_PKT_FLAG_CORRUPT)) == AV_PKT_FLAG_KEY;
   if (!obstacle_.empty() || !(untimed || times_show_order_) || !is_whole_key) return Split::none;

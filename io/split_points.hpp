@@ -35,6 +35,7 @@ class SplitPoints {
   AVCodecID codec_;
   bool untimed_;
   bool times_show_order_;  ///< Otherwise a decoder guesses the times from all that it has seen.
+  std::int64_t last_pts_ = AV_NOPTS_VALUE;
   std::string extradata_;
   int length_bytes_ = 0;  ///< Before each unit of H.264 or HEVC; 0 where start codes part them.
   std::set<std::string, std::less<>> parameter_sets_;  ///< Those that packets have carried.

@@ -37,6 +37,7 @@ NOT_SPLIT = {
     "one_group.mp4": f"{X264}:keyint=infinite",
     "interlaced.ts": f"{X264}:tff=1",
     "untimed.avi": X264,
+    "lossless.mp4": f"{X264} -qp 0",
     "mpeg2.ts": "-c:v mpeg2video -bf 2",
 }
 
@@ -96,6 +97,28 @@ def test_headers_that_come_only_once_or_change_reach_every_picture(framefuse, tm
         wanted, _ = packets(framefuse, name, *SERIAL)
         assert packets(framefuse, name, *PARALLEL)[0] == wanted
         assert len(wanted) > 225
+
+
+def test_times_that_only_count_the_packets_lose_no_picture(framefuse, tmp_path):
+    avi = make(tmp_path / "in.avi", pattern("192x160", seconds=12), SPLIT["open.mp4"])
+    source = make(tmp_path / "in.mkv", "-fflags +genpts -i", avi, "-c copy")
+    wanted, _ = packets(framefuse, source, *SERIAL)
+    assert packets(framefuse, source, *PARALLEL)[0] == wanted
+    assert len(wanted) > 300
+
+
+@pytest.mark.parametrize("name", ["open.mp4", "closed.mp4"])
+def test_a_damaged_keyframe_counts_once_at_the_start_of_a_piece_too(framefuse, clip, tmp_path, name):
+    whole = clip(name).read_bytes()
+    keys = [frame for frame in Media(clip(name)).frames if frame.get("pict_type") == "I"]
+    for key in keys[6:9]:
+        at = int(key["pkt_pos"]) + int(key["pkt_size"]) // 2
+        (tmp_path / "damaged.mp4").write_bytes(whole[:at] + b"\0\0\1" * 30 + whole[at + 90 :])
+        serial, parallel = (
+            re.search(r"damaged: (\d+)", packets(framefuse, "damaged.mp4", *SERIAL, *more, status=3)[1])[1]
+            for more in ([], PARALLEL)
+        )
+        assert parallel == serial
 
 
 def test_damage_in_a_later_piece_is_counted_but_not_beyond_the_cut(framefuse, clip, tmp_path):
