@@ -1,6 +1,7 @@
 #include "io/demuxer.hpp"
 
 extern "C" {
+#include <libavcodec/adts_parser.h>
 #include <libavutil/avstring.h>
 }
 
@@ -21,6 +22,20 @@ extern "C" {
 
 namespace framefuse::io {
 namespace {
+
+/// AAC in MPEG-TS is described by each packet, and the muxers of MP4 and Matroska give up at one that is not.
+bool lacks_its_header(const AVPacket& packet, const AVFormatContext& input) {
+  const AVCodecParameters& track = *input.streams[packet.stream_index]->codecpar;
+  if (track.codec_id != AV_CODEC_ID_AAC || track.extradata_size > 0 ||
+      !is_one_of(input.iformat->name, "mpegts,hls"))
+    return false;
+  std::uint32_t samples = 0;
+  std::uint8_t frames = 0;
+  if (packet.size < AV_AAC_ADTS_HEADER_SIZE || av_adts_header_parse(packet.data, &samples, &frames) < 0)
+    return true;
+  // No encoder writes several frames with checksums, and noise that starts like a header often claims to.
+  return frames > 1 && packet.data[1] % 2 == 0;
+}
 
 const AVInputFormat* find_demuxer(const std::string& name) {
   if (name.empty()) return nullptr;
@@ -203,6 +218,12 @@ PacketPtr Demuxer::read() {
     const bool lost = lost_transport_packets(result == AVERROR_EOF ? INT64_MAX : packet->pos);
     if (failures == 0 && (flagged || failed || lost || cut_short || take_complaints().container_errors > 0))
       ++damaged_;
+    if (result >= 0 && lacks_its_header(*packet, *context_)) {
+      // A stream may start in mid-packet.
+      if (end_of_last_packet_ > 0 && !lost) ++damaged_;
+      av_packet_unref(packet.get());
+      continue;
+    }
     if (result >= 0) {
       end_of_last_packet_ = packet->pos + packet->size;
       if (packet->stream_index == video_->index) last_arrival_ = Clock::now();

@@ -298,6 +298,7 @@ bool VideoEncoder::write_packets(const std::vector<PacketPtr>& packets) {
 }
 
 bool VideoEncoder::drain(bool hurry) {
+  if (pictures_ == 0) return true;  // Some encoders fail when they are drained of nothing.
   if (hurry) encoder_->hurry();
   while (write_packets(encoder_->drain())) {
   }

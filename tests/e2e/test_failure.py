@@ -312,3 +312,15 @@ def test_a_local_playlist_opens_no_network_address(framefuse, tmp_path, name, te
         (tmp_path / name).write_text(text.format(f"127.0.0.1:{server.getsockname()[1]}"))
         framefuse("run", "-i", name, "-o", "out.mp4", status=1, timeout=HANG_GUARD, env={"no_proxy": "*"})
         assert not select.select([server], [], [], 0)[0]
+
+
+@pytest.mark.parametrize("name", ["out.mp4", "out.mkv"])
+def test_a_damaged_sound_header_in_mpeg_ts_costs_only_its_packet(framefuse, tmp_path, name):
+    data = bytearray(make(tmp_path / "in.ts", pattern(seconds=2), tone(2), "-c:v libx264 -c:a aac").read_bytes())
+    at = data.index(b"\xff\xf1", data.index(b"\0\0\1\xc0", len(data) // 2))
+    data[at : at + 4] = bytes(4)
+    (tmp_path / "in.ts").write_bytes(data)
+    framefuse("run", "-i", "in.ts", "-o", name, status=3)
+    result = Media(tmp_path / name)
+    assert len(result.frames) == 50
+    assert result.sound_seconds() > 1.9

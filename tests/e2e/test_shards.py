@@ -304,3 +304,9 @@ def test_a_shard_that_is_ended_keeps_the_old_part(framefuse, tmp_path, clip, end
     framefuse(*again, "-y")
     framefuse("join", "-o", "out.mp4", *parts)
     assert len(Media(tmp_path / "out.mp4").frames) == 125
+
+
+def test_an_empty_part_needs_nothing_of_its_encoder(framefuse, tmp_path):
+    source = make(tmp_path / "in.mp4", pattern(seconds=0.2))
+    framefuse("join", "-o", "whole.apng", *shards(framefuse, source, 2, extension="apng"))
+    assert len(Media(tmp_path / "whole.apng").frames) == 5
