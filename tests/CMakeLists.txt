@@ -17,6 +17,7 @@ target_link_libraries(program_on_shared_library PRIVATE framefuse_shared framefu
 add_subdirectory(bench)
 add_subdirectory(bench/cpu)
 add_subdirectory(config)
+add_subdirectory(cpu)
 add_subdirectory(fuzz)
 add_subdirectory(io)
 add_subdirectory(kernels)

@@ -29,18 +29,49 @@ struct Of9 : common::FromSources {
   }
 };
 
+inline void sort_five(Lane (&v)[5]) {
+  order(v[0], v[1]), order(v[3], v[4]), order(v[2], v[4]), order(v[2], v[3]), order(v[0], v[3]);
+  order(v[0], v[2]), order(v[1], v[4]), order(v[1], v[3]), order(v[1], v[2]);
+}
+
+/// With the rows in order and then the columns, the median is the middle of the greatest before the rising
+/// diagonal, that diagonal's own median, and the least after it.
+struct Of25 : common::FromSources {
+  static constexpr const char* name = "median::Of25";
+  static constexpr int rows = 2;
+  static constexpr int reach = 2;
+
+  static void apply(Lane* p, const Site& site, const Arguments& a) {
+    Lane v[5][5];
+    FRAMEFUSE_UNROLL
+    for (int row = 0; row < 5; ++row) {
+      Lane line[5];
+      FRAMEFUSE_UNROLL
+      for (int i = 0; i < 5; ++i) line[i] = read(a.sources[0], site, i - 2, row - 2);
+      sort_five(line);
+      FRAMEFUSE_UNROLL
+      for (int i = 0; i < 5; ++i) v[i][row] = line[i];
+    }
+    FRAMEFUSE_UNROLL
+    for (auto& column : v) sort_five(column);
+    Lane diagonal[] = {v[0][4], v[1][3], v[2][2], v[3][1], v[4][0]};
+    sort_five(diagonal);
+    p[0] = middle_of(at_least(at_least(v[0][3], v[1][2]), at_least(v[2][1], v[3][0])), diagonal[2],
+                     at_most(at_most(v[1][4], v[2][3]), at_most(v[3][2], v[4][1])));
+  }
+};
+
 /// Of more than half the values, neither the least nor the greatest is the median. So each round drops
 /// those two and takes in one more.
-template <int Radius>
-struct OfSquare : common::FromSources {
-  static constexpr const char* name = Radius == 2 ? "median::OfSquare<2>" : "median::OfSquare<3>";
-  static constexpr int reach = Radius;
-  static constexpr int side = 2 * Radius + 1;
+struct Of49 : common::FromSources {
+  static constexpr const char* name = "median::Of49";
+  static constexpr int reach = 3;
+  static constexpr int side = 2 * reach + 1;
   static constexpr int kept = side * side / 2 + 2;
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {
     const auto value = [&](int index) FRAMEFUSE_LAMBDA {
-      return read(a.sources[0], site, index % side - Radius, index / side - Radius);
+      return read(a.sources[0], site, index % side - reach, index / side - reach);
     };
     Lane v[kept];
     FRAMEFUSE_UNROLL
@@ -61,14 +92,14 @@ struct OfSquare : common::FromSources {
   }
 };
 
-using Ops = OpList<Of9, OfSquare<2>, OfSquare<3>>;
+using Ops = OpList<Of9, Of25, Of49>;
 
 #ifdef FRAMEFUSE_DESCRIBE
 inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
   const auto none = [](int) { return std::vector<double>(); };
   if (filter.integer("radius") == 1) common::filter_planes<Of9>(chain, none);
-  if (filter.integer("radius") == 2) common::filter_planes<OfSquare<2>>(chain, none);
-  if (filter.integer("radius") == 3) common::filter_planes<OfSquare<3>>(chain, none);
+  if (filter.integer("radius") == 2) common::filter_planes<Of25>(chain, none);
+  if (filter.integer("radius") == 3) common::filter_planes<Of49>(chain, none);
 }
 
 inline FilterType describe() {

@@ -1,0 +1,1 @@
+framefuse_test(cpu_tests SOURCES shortcut_test.cpp thread_pool_test.cpp LIBRARIES framefuse_test_support)
