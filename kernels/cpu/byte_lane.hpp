@@ -23,7 +23,7 @@ HWY_INLINE Lane read(const Source& /*source*/, const Site& site, int dx, int dy)
 }
 
 template <class Op>
-HWY_FLATTEN void run_op(const std::uint8_t* const* given, int begin, int end, std::uint8_t* out,
+FRAMEFUSE_FLATTEN void run_op(const std::uint8_t* const* given, int begin, int end, std::uint8_t* out,
                         Ahead ahead) {
   static_assert(Op::reach <= widest_byte_reach);
   constexpr int step = hn::MaxLanes(Bytes());

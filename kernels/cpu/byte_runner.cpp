@@ -46,9 +46,9 @@ class ByteRunner : public SweepRunner {
         hole_(in_bytes(hole, store_.layout)) {
     const Rectangle whole = in_bytes({0, 0, sweep.size}, store_.layout);
     needs_ = CodeCurve::needs;
-    constexpr int least_bytes = 1 << 16;
+    constexpr double work = 0.25;
     tiling_ = {whole, 4 * max_image_side, origin_.source.access.layout.strided ? 64 : 1,
-               least_bytes / whole.size.width, setting.threads};
+               1, setting.threads, work};
   }
 
   [[nodiscard]] int jobs() const override { return tiling_.count(); }

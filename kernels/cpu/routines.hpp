@@ -48,7 +48,8 @@ struct RowSums {
   int bytes = 4;
   int outputs = 1;                 ///< 1 or `row_group`.
   const float* weights = nullptr;  ///< For each input, one for each output.
-  Affine then;
+  Affine then{};
+  bool adds = false;  ///< To what the outputs hold, whose count is then a multiple of `widest_step`.
   int coming = 0;  ///< The rows after the last that will be wanted next, `row_stride` apart.
   long long row_stride = 0;
 };

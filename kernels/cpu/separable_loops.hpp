@@ -16,6 +16,11 @@ void sum_rows_as(const RowSums& given, int count, float* const* outputs) {
       prefetch_run<step * sizeof(Sample)>(job.rows[job.inputs - 1] + start, row * job.row_stride);
     Lane sums[Outputs][width];
     HWY_UNROLL(16) for (int i = 0; i < Outputs * width; ++i) sums[i / width][i % width] = 0.0F;
+    if (hwy::IsFloat<Sample>() && job.adds) {
+      HWY_UNROLL(16) for (int i = 0; i < Outputs * width; ++i) {
+        sums[i / width][i % width] = load_lane(out[i / width] + x + i % width * lanes);
+      }
+    }
     const float* weights = job.weights;
     for (int input = 0; input < job.inputs; ++input, weights += Outputs) {
       Lane values[width];

@@ -69,8 +69,8 @@ class SeparableRunner : public SweepRunner {
     after_.begin(workspace);
     for (int y = tile.y; y < bottom; y += row_group) {
       const int rows = std::min(row_group, bottom - y);
-      for (int row = 0; row < rows; row += down_.outputs())
-        sum_rows(walk, y + row, row_group + row, workspace);
+      for (int row = 0; row < rows; row += down_.outputs()) {
+ if (ring_rows_ > 0) { sum_ring_rows(walk, y + row, row_group + row, workspace); } else { sum_own_rows(walk, y + row, row_group + row, workspace); } }
       if (result_set == 0) filter_across(walk, workspace);
       for (int row = 0; row < rows; ++row) {
         const Strip strip =
@@ -105,15 +105,17 @@ class SeparableRunner : public SweepRunner {
   }
 
   void lay_out(bool plain, int source_width, int threads) {
-    constexpr int most_ring_floats = 1 << 17;
+    constexpr int cached_floats = 1 << 17;
+    constexpr int most_ring_floats = 1 << 19;  // For each channel. Only shrinking to a few rows needs more.
     const Size size = sweep_.size;
-    const int ring_rows = down_.most_inputs();
-    int widest = plain ? 2048 : std::min({loader_.widest_strip(), 1024, most_ring_floats / ring_rows});
-    if (source_width > size.width) widest = widest * size.width / source_width;
-    if (source_width < size.width && plain) widest *= 2;
+    const double inputs_across = static_cast<double>(source_width) / size.width;
+    const double inputs_down = (last_row_ + 1.0) / size.height;
+    const int widest_input = plain ? 2048 : std::min({loader_.widest_strip(), 1024, cached_floats / down_.most_inputs()});
+    const int widest = static_cast<int>(widest_input / std::max(inputs_across, 0.5));
     // Neighbouring bands both make the ring's rows that they share.
-    const int least_rows = plain ? 1 : 2LL * down_.most_inputs() * size.height / (last_row_ + 1);
-    tiling_ = {{0, 0, size}, std::max(widest / widest_step, 1) * widest_step, row_group, least_rows, threads};
+    const int least_rows = plain ? 1 : static_cast<int>(2 * down_.most_inputs() / inputs_down);
+    tiling_ = {{0, 0, size}, std::max(widest / widest_step, 1) * widest_step, row_group, least_rows, threads,
+               std::max(inputs_across * inputs_down, 1.0)};
     for (int index = 0; index < tiling_.across(); ++index) {
       const Rectangle tile = tiling_.tile(index);
       needs_.row_length = std::max({needs_.row_length, tile.size.width, inputs_of(tile).count});
@@ -121,8 +123,8 @@ class SeparableRunner : public SweepRunner {
     }
     needs_.taps = down_.most_inputs();
     if (plain) return;
-    ring_rows_ = ring_rows;
     ring_pitch_ = Workspace::pitch_for(needs_.row_length);
+    ring_rows_ = std::min(down_.most_inputs(), most_ring_floats / ring_pitch_);
     needs_.ring_floats = static_cast<int>(channels_.size()) * ring_rows_ * ring_pitch_;
   }
 
@@ -150,33 +152,47 @@ class SeparableRunner : public SweepRunner {
   }
 
   /// Puts the step that gives row `y` into the workspace's sets from `set` on.
-  void sum_rows(Walk& walk, int y, int set, Workspace& workspace) const {
+  void sum_own_rows(const Walk& walk, int y, int set, Workspace& workspace) const {
     const RowTaps::Step& step = down_.step(y);
+    const RowTaps::Step& next = down_.step(y + down_.outputs());
     const int end = step.first + step.inputs;
-    walk.next_row = std::max(walk.next_row, step.first);
-    while (ring_rows_ > 0 && walk.next_row < end) extend_ring(walk, workspace);
-    const char** rows = workspace.tap_rows.data();
-    RowSums sums{rows, step.inputs, sizeof(float), down_.outputs(), down_.weights(step), {}};
-    for (std::size_t index = 0; index < channels_.size(); ++index) {
-      const int channel = channels_[index];
-      if (ring_rows_ > 0) {
-        for (int tap = 0, slot = slot_of(step.first); tap < step.inputs;
-             ++tap, slot = slot + 1 < ring_rows_ ? slot + 1 : 0)
-          rows[tap] = reinterpret_cast<const char*>(ring_row(workspace, index, slot));
-      } else {
-        // Weights add up to 1, so the decoding can follow them.
-        const View& view = loader_.view(channel);
-        const Decoding& decoding = loader_.decoding(channel);
-        const RowTaps::Step& next = down_.step(y + down_.outputs());
-        for (int tap = 0; tap < step.inputs; ++tap)
-          rows[tap] = sample_address(view, walk.inputs.x, std::min(step.first + tap, last_row_));
-        sums.bytes = decoding.bytes;
-        sums.then = {decoding.unit * decoding.then.factor, decoding.then.offset};
-        sums.coming = next.first <= end ? next.first + next.inputs - end : 0;
-        sums.row_stride = view.row_stride;
+    for (const int channel : channels_) {
+      const View& view = loader_.view(channel);
+      const Decoding& decoding = loader_.decoding(channel);
+      for (int tap = 0; tap < step.inputs; ++tap)
+        workspace.tap_rows[tap] = sample_address(view, walk.inputs.x, std::min(step.first + tap, last_row_));
+      // Weights add up to 1, so the decoding can follow them.
+      routines_.sum_rows({.rows = workspace.tap_rows.data(),
+                          .inputs = step.inputs,
+                          .bytes = decoding.bytes,
+                          .outputs = down_.outputs(),
+                          .weights = down_.weights(step),
+                          .then = {decoding.unit * decoding.then.factor, decoding.then.offset},
+                          .coming = next.first <= end ? next.first + next.inputs - end : 0,
+                          .row_stride = view.row_stride},
+                         walk.inputs.count, rows_of(workspace, set, channel).data());
+    }
+  }
+
+  /// The same, as many rows at a time as the ring holds.
+  void sum_ring_rows(Walk& walk, int y, int set, Workspace& workspace) const {
+    const RowTaps::Step& step = down_.step(y);
+    for (int done = 0; done < step.inputs; done += ring_rows_) {
+      const int first = step.first + done;
+      const int inputs = std::min(ring_rows_, step.inputs - done);
+      if (first > walk.next_row || first < walk.next_row - ring_rows_) walk.next_row = first;
+      while (walk.next_row < first + inputs) extend_ring(walk, workspace);
+      for (std::size_t index = 0; index < channels_.size(); ++index) {
+        for (int tap = 0, slot = slot_of(first); tap < inputs; ++tap, slot = slot + 1 < ring_rows_ ? slot + 1 : 0)
+          workspace.tap_rows[tap] = reinterpret_cast<const char*>(ring_row(workspace, index, slot));
+        routines_.sum_rows({.rows = workspace.tap_rows.data(),
+                            .inputs = inputs,
+                            .outputs = down_.outputs(),
+                            .weights = down_.weights(step) + done * down_.outputs(),
+                            .adds = done > 0},
+                           divide_up(walk.inputs.count, widest_step) * widest_step,
+                           rows_of(workspace, set, channels_[index]).data());
       }
-      routines_.sum_rows(sums, std::max(walk.inputs.count, widest_step),
-                         rows_of(workspace, set, channel).data());
     }
   }
 

@@ -55,7 +55,8 @@ class Tiling {
  public:
   Tiling() = default;
   /// Tiles are at most `widest`, a multiple of `widest_step`. Their height is a multiple of `row_multiple`.
-  Tiling(Rectangle area, int widest, int row_multiple, int least_rows, int threads);
+  /// `work` is that of one sample, where an ordinary one is 1.
+  Tiling(Rectangle area, int widest, int row_multiple, int least_rows, int threads, double work = 1);
 
   [[nodiscard]] int count() const { return across_ * divide_up(area_.size.height, tile_.height); }
   [[nodiscard]] int across() const { return across_; }

@@ -11,7 +11,7 @@ struct Lane {
   single::Lane part[parts];
 
   Lane() = default;
-  HWY_INLINE Lane(float value) { FRAMEFUSE_EACH_PART part[i] = value; }
+  inline Lane(float value) { FRAMEFUSE_EACH_PART part[i] = value; }
 };
 
 struct Site {
@@ -29,7 +29,7 @@ struct Site {
 
 /// A function that gives `expression` for each part `i`.
 #define FRAMEFUSE_BY_PARTS(signature, expression)    \
-  HWY_INLINE Lane signature {                        \
+  inline Lane signature {                        \
     Lane result;                                     \
     FRAMEFUSE_EACH_PART result.part[i] = expression; \
     return result;                                   \
@@ -60,30 +60,30 @@ FRAMEFUSE_BY_PARTS(read_picture(const Source& source, const Site& site, int dx, 
                    single::read(source, {site.column + i * single::lanes, site.row}, dx, dy))
 // clang-format on
 
-HWY_INLINE void store_lane(const Lane& lane, float* to) {
+inline void store_lane(const Lane& lane, float* to) {
   FRAMEFUSE_EACH_PART store_lane(lane.part[i], to + i * single::lanes);
 }
 
-HWY_INLINE bool any_less(const Lane& a, const Lane& b) {
+inline bool any_less(const Lane& a, const Lane& b) {
   bool found = false;
   FRAMEFUSE_EACH_PART found = found || any_less(a.part[i], b.part[i]);
   return found;
 }
 
-HWY_INLINE bool any_less_or_gpu(const Lane& a, const Lane& b) { return any_less(a, b); }
+inline bool any_less_or_gpu(const Lane& a, const Lane& b) { return any_less(a, b); }
 
-HWY_INLINE Lane read(const Source& source, const Site& site, int dx = 0, int dy = 0) {
+inline Lane read(const Source& source, const Site& site, int dx = 0, int dy = 0) {
   if (!site.has_windows) return read_picture(source, site, dx, dy);
   const float* row = site.windows[&source - site.sources].rows[widest_window + dy];
   return load_lane(row + dx * (1 << source.shift_x) + site.in_strip);
 }
 
 template <int Count>
-HWY_INLINE void set_part(int i, const single::Lane (&found)[Count], Lane (&values)[Count]) {
+inline void set_part(int i, const single::Lane (&found)[Count], Lane (&values)[Count]) {
   HWY_UNROLL(4) for (int value = 0; value < Count; ++value) values[value].part[i] = found[value];
 }
 
-HWY_INLINE void colour_entry(const float* table, const Lane& index, Lane (&colour)[3]) {
+inline void colour_entry(const float* table, const Lane& index, Lane (&colour)[3]) {
   FRAMEFUSE_EACH_PART {
     single::Lane found[3];
     colour_entry(table, index.part[i], found);
@@ -91,7 +91,7 @@ HWY_INLINE void colour_entry(const float* table, const Lane& index, Lane (&colou
   }
 }
 
-HWY_INLINE void gather_square(const Source& source, const Lane& column, const Lane& row, Lane (&values)[4]) {
+inline void gather_square(const Source& source, const Lane& column, const Lane& row, Lane (&values)[4]) {
   FRAMEFUSE_EACH_PART {
     single::Lane found[4];
     gather_square(source, column.part[i], row.part[i], found);
@@ -99,7 +99,7 @@ HWY_INLINE void gather_square(const Source& source, const Lane& column, const La
   }
 }
 
-HWY_INLINE bool read_four_bytes(const Source& first, const Site& site, int dx, int dy, Lane (&values)[4]) {
+inline bool read_four_bytes(const Source& first, const Site& site, int dx, int dy, Lane (&values)[4]) {
   FRAMEFUSE_EACH_PART {
     single::Lane found[4];
     if (!read_four_bytes(first, {site.column + i * single::lanes, site.row}, dx, dy, found)) return false;
