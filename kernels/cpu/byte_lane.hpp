@@ -1,8 +1,9 @@
-// The vocabulary of arithmetic that only orders its source's samples, on a vector of 8-bit codes: four times
-// as many as a vector has floats. Included once for each instruction set, inside a namespace of its own.
+// The vocabulary of arithmetic that only orders its source's samples, on a vector of 8-bit codes. Wider ones
+// than 32 are slower: each neighbour touches two cache lines. Included once for each instruction set, inside
+// a namespace of its own.
 
 namespace hn = hwy::HWY_NAMESPACE;
-using Bytes = hn::CappedTag<std::uint8_t, 64>;
+using Bytes = hn::CappedTag<std::uint8_t, 32>;
 
 struct Lane {
   hn::Vec<Bytes> v;
@@ -24,7 +25,7 @@ HWY_INLINE Lane read(const Source& /*source*/, const Site& site, int dx, int dy)
 
 template <class Op>
 FRAMEFUSE_FLATTEN void run_op(const std::uint8_t* const* given, int begin, int end, std::uint8_t* out,
-                        Ahead ahead) {
+                              Ahead ahead) {
   static_assert(Op::reach <= widest_byte_reach);
   constexpr int step = hn::MaxLanes(Bytes());
   const std::uint8_t* rows[2 * Op::reach + 1];

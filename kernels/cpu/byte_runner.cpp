@@ -1,5 +1,6 @@
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "kernels/cpu/code_curve.hpp"
 #include "kernels/cpu/strip_access.hpp"
@@ -48,7 +49,7 @@ class ByteRunner : public SweepRunner {
     needs_ = CodeCurve::needs;
     constexpr double work = 0.25;
     tiling_ = {whole, 4 * max_image_side, origin_.source.access.layout.strided ? 64 : 1,
-               1, setting.threads, work};
+               1,     setting.threads,    work};
   }
 
   [[nodiscard]] int jobs() const override { return tiling_.count(); }
@@ -56,9 +57,10 @@ class ByteRunner : public SweepRunner {
   void bind(const Bindings& bindings, Workspace& workspace) override {
     from_ = bindings.view(origin_.source.access, origin_.source.channel);
     to_ = bindings.view(store_, channel_);
-    if (result_ && !curve_.has_tables()) return;
+    if (std::exchange(has_result_, true) && !curve_.has_tables()) return;
     curve_.bind(bindings);
-    const ByteTable& table = result_.emplace(curve_.evaluate(workspace)).table;
+    result_ = curve_.evaluate(workspace);
+    const ByteTable& table = result_.table;
     ByteTable unchanged;
     std::iota(unchanged.begin(), unchanged.end(), 0);
     is_constant_ = std::ranges::count(table, table[0]) == std::ssize(table);
@@ -69,9 +71,10 @@ class ByteRunner : public SweepRunner {
     Rectangle band = tiling_.tile(job);
     band.size.height =
         std::min(band.size.height, to_.height - band.y);  // A field's chroma can be a row short.
+    if (is_empty(band)) return;
     if (!is_constant_ && is_transposed()) return transpose(band);
     if (!is_constant_ && origin_.picker.on_bytes != nullptr) return pick(band);
-    if (write_as_one_run(band)) return;
+    if (is_one_run(band.size.width)) return write_run(band.y, band.size.width * band.size.height);
     for (int y = band.y; y < band.y + band.size.height; ++y) {
       const bool meets_hole = y >= hole_.y && y < hole_.y + hole_.size.height;
       write(0, meets_hole ? hole_.x : band.size.width, y);
@@ -88,24 +91,29 @@ class ByteRunner : public SweepRunner {
   [[nodiscard]] Ahead ahead() const { return {rows_ahead * from_.row_stride, rows_ahead * to_.row_stride}; }
 
   void map_in_place(std::uint8_t* codes, int count) const {
-    if (!is_identity_) routines_.map_bytes(result_->table, codes, count, codes, {});
+    if (!is_identity_) routines_.map_bytes(result_.table, codes, count, codes, {});
   }
 
-  /// A long copy or fill need not read what it overwrites, which the C library knows best how to use.
-  [[nodiscard]] bool write_as_one_run(Rectangle band) const {
-    const int width = band.size.width;
-    if (band.size.height <= 0 || !is_empty(hole_) || to_.row_stride != width || inside_.size.width != width ||
-        inside_.size.height < to_.height) {
-      return false;
+  /// Whether the rows follow each other with no gap, both where they come from and where they go.
+  [[nodiscard]] bool is_one_run(int width) const {
+    const bool fills_plane =
+        is_empty(hole_) && inside_.size.width == width && inside_.size.height >= to_.height;
+    const bool lies_alike = from_.row_stride == width && from_.column_stride > 0 &&
+                            from_.height == to_.height && origin_.shift.dx == 0 && origin_.shift.dy == 0;
+    return fills_plane && to_.row_stride == width && (is_constant_ || lies_alike);
+  }
+
+  /// The processor sees such a run coming, and the C library knows how to copy one without reading its
+  /// target.
+  void write_run(int y, int count) const {
+    std::uint8_t* to = bytes_at(to_, 0, y);
+    if (is_constant_) {
+      std::memset(to, result_.table[0], count);
+    } else if (is_identity_) {
+      std::memmove(to, bytes_at(from_, 0, y), count);
+    } else {
+      routines_.map_bytes(result_.table, bytes_at(from_, 0, y), count, to, {});
     }
-    const std::size_t size = 1UL * width * band.size.height;
-    std::uint8_t* to = bytes_at(to_, 0, band.y);
-    if (is_constant_) return std::memset(to, result_->table[0], size), true;
-    const bool lies_alike =
-        from_.row_stride == width && from_.column_stride > 0 && from_.height == to_.height;
-    if (!is_identity_ || !lies_alike || origin_.shift.dx != 0 || origin_.shift.dy != 0) return false;
-    std::memmove(to, bytes_at(from_, 0, band.y), size);
-    return true;
   }
 
   void write(int begin, int end, int y) const {
@@ -113,13 +121,13 @@ class ByteRunner : public SweepRunner {
     const int left = is_inside ? std::clamp(inside_.x, begin, end) : end;
     const int right = std::clamp(inside_.x + inside_.size.width, left, end);
     std::uint8_t* to = bytes_at(to_, 0, y);
-    if (begin < left) routines_.fill_bytes(result_->background, left - begin, to + begin, ahead().to);
+    if (begin < left) routines_.fill_bytes(result_.background, left - begin, to + begin, ahead().to);
     if (left < right) move(left, y, right - left, to + left);
-    if (right < end) routines_.fill_bytes(result_->background, end - right, to + right, ahead().to);
+    if (right < end) routines_.fill_bytes(result_.background, end - right, to + right, ahead().to);
   }
 
   void move(int x, int y, int count, std::uint8_t* to) const {
-    if (is_constant_) return routines_.fill_bytes(result_->table[0], count, to, ahead().to);
+    if (is_constant_) return routines_.fill_bytes(result_.table[0], count, to, ahead().to);
     const std::uint8_t* from =
         bytes_at(from_, x + origin_.shift.dx * store_.layout.step, y + origin_.shift.dy);
     if (from_.column_stride < 0) {
@@ -128,7 +136,7 @@ class ByteRunner : public SweepRunner {
     } else if (is_identity_) {
       routines_.copy_bytes(from, count, to, ahead());
     } else {
-      routines_.map_bytes(result_->table, from, count, to, ahead());
+      routines_.map_bytes(result_.table, from, count, to, ahead());
     }
   }
 
@@ -190,7 +198,8 @@ class ByteRunner : public SweepRunner {
 
   View from_;
   View to_;
-  std::optional<CodeCurve::Result> result_;
+  CodeCurve::Result result_;
+  bool has_result_ = false;
   bool is_constant_ = false;
   bool is_identity_ = false;
 };

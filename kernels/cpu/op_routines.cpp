@@ -38,9 +38,9 @@ constexpr int reach_of() {
 
 /// The rows are parameters so that they are known not to be anything else that the operation reads.
 template <class Op>
-FRAMEFUSE_FLATTEN void run_op(float* HWY_RESTRICT first, float* HWY_RESTRICT second, float* HWY_RESTRICT third,
-                        float* HWY_RESTRICT fourth, const Strip& strip, const Arguments& given,
-                        const Window* windows) {
+FRAMEFUSE_FLATTEN void run_op(float* HWY_RESTRICT first, float* HWY_RESTRICT second,
+                              float* HWY_RESTRICT third, float* HWY_RESTRICT fourth, const Strip& strip,
+                              const Arguments& given, const Window* windows) {
   static_assert(reach_of<Op>() <= widest_window);
   const Arguments arguments = given;
   const Lattice lattice = strip.lattice;

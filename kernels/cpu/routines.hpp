@@ -50,7 +50,7 @@ struct RowSums {
   const float* weights = nullptr;  ///< For each input, one for each output.
   Affine then{};
   bool adds = false;  ///< To what the outputs hold, whose count is then a multiple of `widest_step`.
-  int coming = 0;  ///< The rows after the last that will be wanted next, `row_stride` apart.
+  int coming = 0;     ///< The rows after the last that will be wanted next, `row_stride` apart.
   long long row_stride = 0;
 };
 

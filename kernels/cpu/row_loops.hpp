@@ -7,6 +7,11 @@ HWY_INLINE void interleave(Lane a, Lane b, Lane (&out)[2]) {
   const __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
   out[0] = pick(a, b, {low});
   out[1] = pick(a, b, {_mm512_add_epi32(low, _mm512_set1_epi32(8))});
+#elif FRAMEFUSE_AVX2
+  const Vector low = hn::InterleaveLower(Floats(), a.v, b.v);
+  const Vector high = hn::InterleaveUpper(Floats(), a.v, b.v);
+  out[0] = hn::ConcatLowerLower(Floats(), high, low);
+  out[1] = hn::ConcatUpperUpper(Floats(), high, low);
 #else
   HWY_ALIGN float both[2 * lanes];
   hn::StoreInterleaved2(a.v, b.v, Floats(), both);

@@ -70,7 +70,12 @@ class SeparableRunner : public SweepRunner {
     for (int y = tile.y; y < bottom; y += row_group) {
       const int rows = std::min(row_group, bottom - y);
       for (int row = 0; row < rows; row += down_.outputs()) {
- if (ring_rows_ > 0) { sum_ring_rows(walk, y + row, row_group + row, workspace); } else { sum_own_rows(walk, y + row, row_group + row, workspace); } }
+        if (ring_rows_ > 0) {
+          sum_ring_rows(walk, y + row, row_group + row, workspace);
+        } else {
+          sum_own_rows(walk, y + row, row_group + row, workspace);
+        }
+      }
       if (result_set == 0) filter_across(walk, workspace);
       for (int row = 0; row < rows; ++row) {
         const Strip strip =
@@ -110,12 +115,13 @@ class SeparableRunner : public SweepRunner {
     const Size size = sweep_.size;
     const double inputs_across = static_cast<double>(source_width) / size.width;
     const double inputs_down = (last_row_ + 1.0) / size.height;
-    const int widest_input = plain ? 2048 : std::min({loader_.widest_strip(), 1024, cached_floats / down_.most_inputs()});
+    const int widest_input =
+        plain ? 2048 : std::min({loader_.widest_strip(), 1024, cached_floats / down_.most_inputs()});
     const int widest = static_cast<int>(widest_input / std::max(inputs_across, 0.5));
     // Neighbouring bands both make the ring's rows that they share.
     const int least_rows = plain ? 1 : static_cast<int>(2 * down_.most_inputs() / inputs_down);
-    tiling_ = {{0, 0, size}, std::max(widest / widest_step, 1) * widest_step, row_group, least_rows, threads,
-               std::max(inputs_across * inputs_down, 1.0)};
+    tiling_ = {{0, 0, size}, std::max(widest / widest_step, 1) * widest_step, row_group, least_rows,
+               threads,      std::max(inputs_across * inputs_down, 1.0)};
     for (int index = 0; index < tiling_.across(); ++index) {
       const Rectangle tile = tiling_.tile(index);
       needs_.row_length = std::max({needs_.row_length, tile.size.width, inputs_of(tile).count});
@@ -183,7 +189,8 @@ class SeparableRunner : public SweepRunner {
       if (first > walk.next_row || first < walk.next_row - ring_rows_) walk.next_row = first;
       while (walk.next_row < first + inputs) extend_ring(walk, workspace);
       for (std::size_t index = 0; index < channels_.size(); ++index) {
-        for (int tap = 0, slot = slot_of(first); tap < inputs; ++tap, slot = slot + 1 < ring_rows_ ? slot + 1 : 0)
+        for (int tap = 0, slot = slot_of(first); tap < inputs;
+             ++tap, slot = slot + 1 < ring_rows_ ? slot + 1 : 0)
           workspace.tap_rows[tap] = reinterpret_cast<const char*>(ring_row(workspace, index, slot));
         routines_.sum_rows({.rows = workspace.tap_rows.data(),
                             .inputs = inputs,

@@ -14,7 +14,8 @@
 #define FRAMEFUSE_AVX512 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
 #define FRAMEFUSE_AVX2 (HWY_TARGET == HWY_AVX2)
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)  // Checking every copy takes minutes to compile.
+#if defined(__SANITIZE_ADDRESS__) || \
+    defined(__SANITIZE_THREAD__)  // Checking every copy takes minutes to compile.
 #define FRAMEFUSE_UNROLL
 #define FRAMEFUSE_FLATTEN
 #else

@@ -20,8 +20,15 @@ HWY_INLINE Lane operator-(Lane a, Lane b) { return hn::Sub(a.v, b.v); }
 HWY_INLINE Lane operator*(Lane a, Lane b) { return hn::Mul(a.v, b.v); }
 HWY_INLINE Lane operator/(Lane a, Lane b) { return hn::Div(a.v, b.v); }
 HWY_INLINE Lane load_lane(const float* from) { return hn::LoadU(Floats(), from); }
-/// Highway's store would hide from GCC that `to` is restricted.
-HWY_INLINE void store_lane(Lane lane, float* to) { std::memcpy(to, &lane.v.raw, lanes * sizeof(float)); }
+HWY_INLINE void store_lane(Lane lane, float* to) {
+#if FRAMEFUSE_AVX512  // Highway's store would hide from GCC that `to` is restricted.
+  _mm512_storeu_ps(to, lane.v.raw);
+#elif FRAMEFUSE_AVX2
+  _mm256_storeu_ps(to, lane.v.raw);
+#else
+  hn::StoreU(lane.v, Floats(), to);
+#endif
+}
 
 HWY_INLINE Lane lane_numbers() {
   static constexpr float numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -84,8 +91,8 @@ HWY_INLINE Lane falloff(Lane value) {
   const Lane rest = Vector{_mm512_reduce_ps(exponent.v.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
   Lane series = 1.3534167e-2F;
   HWY_UNROLL(4)
-  for (const float term : {5.2011464e-2F, 0.24144275F, 0.69300383F, 1.0000026F}) series =
-      add_product(term, series, rest);
+  for (const float term : {5.2011464e-2F, 0.24144275F, 0.69300383F, 1.0000026F})
+    series = add_product(term, series, rest);
   return Vector{_mm512_scalef_ps(series.v.raw, exponent.v.raw)};
 #else
   const Lane exponent = at_least(Lane(0.0F) - value, -100.0F);
@@ -93,8 +100,8 @@ HWY_INLINE Lane falloff(Lane value) {
   const Lane rest = exponent - (biased - (12582912.0F + 127));
   Lane series = 1.3333558e-3F;
   HWY_UNROLL(5)
-  for (const float term : {9.6181291e-3F, 5.5504109e-2F, 0.24022651F, 0.69314718F, 1.0F}) series =
-      add_product(term, series, rest);
+  for (const float term : {9.6181291e-3F, 5.5504109e-2F, 0.24022651F, 0.69314718F, 1.0F})
+    series = add_product(term, series, rest);
   return series * hn::BitCast(Floats(), hn::ShiftLeft<23>(hn::BitCast(Integers(), biased.v)));
 #endif
 }

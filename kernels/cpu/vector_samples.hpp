@@ -25,19 +25,30 @@ HWY_INLINE float sample_at(const char* bytes) {
   return static_cast<float>(sample);
 }
 
+template <class Sample>
+HWY_INLINE hn::Vec<Samples<Sample>> load_unaligned(const char* bytes) {
+#if HWY_TARGET == HWY_SCALAR
+  Sample sample;
+  std::memcpy(&sample, bytes, sizeof sample);
+  return hn::Set(Samples<Sample>(), sample);
+#else
+  const hn::Repartition<std::uint8_t, Samples<Sample>> tag;
+  return hn::BitCast(Samples<Sample>(), hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(bytes)));
+#endif
+}
+
 /// The first of each `Group` samples, from memory at any alignment.
 template <class Sample, int Group>
 HWY_INLINE Lane load_samples(const char* bytes) {
   const Samples<Sample> tag;
   auto first = hn::Zero(tag);
   if constexpr (Group == 1) {
-    std::memcpy(&first.raw, bytes, lanes * sizeof(Sample));
+    first = load_unaligned<Sample>(bytes);
   } else if constexpr (!hwy::IsFloat<Sample>() &&
                        (Group * sizeof(Sample) == 2 || Group * sizeof(Sample) == 4)) {
     using Word = hwy::UnsignedFromSize<Group * sizeof(Sample)>;
-    auto words = hn::Zero(Samples<Word>());
-    std::memcpy(&words.raw, bytes, lanes * sizeof(Word));
-    const auto kept = hn::And(words, hn::Set(Samples<Word>(), hwy::LimitsMax<Sample>()));
+    const auto kept =
+        hn::And(load_unaligned<Word>(bytes), hn::Set(Samples<Word>(), hwy::LimitsMax<Sample>()));
     if constexpr (sizeof(Word) == 2) {
       return hn::ConvertTo(Floats(), hn::PromoteTo(Integers(), kept));
     } else {

@@ -29,7 +29,7 @@ struct Site {
 
 /// A function that gives `expression` for each part `i`.
 #define FRAMEFUSE_BY_PARTS(signature, expression)    \
-  inline Lane signature {                        \
+  inline Lane signature {                            \
     Lane result;                                     \
     FRAMEFUSE_EACH_PART result.part[i] = expression; \
     return result;                                   \

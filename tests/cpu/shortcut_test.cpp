@@ -69,10 +69,14 @@ TEST_P(Shortcuts, AgreeWithDeepSamples) {
   }
 }
 
-/// Interleaved samples go through a ring of rows, which is shorter than these filters; planes are summed where they lie.
+/// Interleaved samples go through a ring of rows, which is shorter than these filters; planes are summed
+/// where they lie.
 TEST_P(Shortcuts, ShrinkingToAFewRowsIsTheSameForEveryLayout) {
-  const TestImage planes = TestImage(type_of(1300, 900, "gbrp")).fill([](int c, int x, int y) { return (x / 9 + y / 5 + 50 * c) % 256; });
-  const TestImage packed = TestImage(type_of(1300, 900, "rgb24")).fill([&](int c, int x, int y) { return planes.at(c, x, y); });
+  const TestImage planes = TestImage(type_of(1300, 900, "gbrp")).fill([](int c, int x, int y) {
+    return (x / 9 + y / 5 + 50 * c) % 256;
+  });
+  const TestImage packed =
+      TestImage(type_of(1300, 900, "rgb24")).fill([&](int c, int x, int y) { return planes.at(c, x, y); });
   for (const int height : {1, 6}) {
     const Flags flags{fmt::format("scale width=5 height={}", height)};
     const ImageType deep = type_of(5, height, "gbrp16");
