@@ -46,8 +46,8 @@ CodeCurve::Result CodeCurve::evaluate(Workspace& workspace, std::optional<int> o
     if (other && channel != channel_) routines_->scale(row, {0, row[*other]}, strip.count);
   }
   ops_.apply(strip, workspace);
-  routines_->store(&strip.channels[channel_], {.bytes = 1, .maximum = 255, .first = {{{255, 0}}}},
-                   strip.count, reinterpret_cast<char*>(codes.data()), 0);
+  routines_->store(&strip.channels[channel_], {.bytes = 1, .maximum = 255}, strip.count,
+                   reinterpret_cast<char*>(codes.data()), 0);
   Result result{.background = codes[256]};
   std::copy_n(codes.begin(), 256, result.table.begin());
   return result;

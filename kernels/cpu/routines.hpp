@@ -29,7 +29,8 @@ struct Decoding {
   Affine then;
 };
 
-/// Of the interleaved channels of one plane. A sample is the nearest code to `first` of the value.
+/// Of the interleaved channels of one plane. A sample is the code nearest to `maximum` times `first` of the
+/// value.
 struct Encoding {
   int bytes = 0;
   int interleaved = 1;

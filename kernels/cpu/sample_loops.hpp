@@ -88,15 +88,17 @@ void store_groups(const float* const* given, const Encoding& encoding, int count
                   long long ahead) {
   constexpr int stride = sizeof(Sample) * Group;
   const Samples<Sample> tag;
-  const Lane maximum = encoding.maximum;
+  const float maximum = encoding.maximum;
   const int shift = encoding.shift;
   const float* rows[Group];
   Lane factors[Group];
   Lane offsets[Group];
   HWY_UNROLL(4) for (int i = 0; i < Group; ++i) {
     rows[i] = given[i];
-    factors[i] = encoding.first[i].factor;
-    offsets[i] = encoding.first[i].offset;
+    // For bytes, one product does for two: its rounding is far below a code. Deep codes round as on the GPU.
+    const float gain = sizeof(Sample) == 1 ? encoding.maximum : 1;
+    factors[i] = encoding.first[i].factor * gain;
+    offsets[i] = encoding.first[i].offset * gain;
   }
   const auto value_at = [&](int i, std::ptrdiff_t x) HWY_ATTR {
     return hn::MulAdd(load_lane(rows[i] + x).v, factors[i].v, offsets[i].v);
@@ -106,9 +108,10 @@ void store_groups(const float* const* given, const Encoding& encoding, int count
     HWY_UNROLL(4) for (int i = 0; i < Group; ++i) {
       if constexpr (hwy::IsFloat<Sample>()) {
         v[i] = value_at(i, x);
+      } else if constexpr (sizeof(Sample) == 2) {
+        v[i] = hn::ShiftLeftSame(hn::DemoteTo(tag, nearest_step(value_at(i, x), maximum)), shift);
       } else {
         v[i] = hn::DemoteTo(tag, nearest_code(value_at(i, x), maximum));
-        if constexpr (sizeof(Sample) == 2) v[i] = hn::ShiftLeftSame(v[i], shift);
       }
     }
     if constexpr (Group == 1) hn::StoreU(v[0], tag, to);

@@ -194,7 +194,7 @@ StripStorer::StripStorer(const Accesses& stores, std::vector<Op>& ops, const Rou
     const Affine affine =
         takes_turns && taken.affines[1] != taken.affines[2] ? Affine() : taken.affines[channel];
     plane->channels[layout.offset / layout.bytes] = takes_turns ? alternating : channel;
-    plane->encoding.first[layout.offset / layout.bytes] = {affine.factor * maximum, affine.offset * maximum};
+    plane->encoding.first[layout.offset / layout.bytes] = affine;
   }
 }
 

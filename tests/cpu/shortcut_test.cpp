@@ -43,7 +43,7 @@ const std::vector<Flags> chains{{"invert"},
 using Shortcuts = OnBackend;
 
 TEST_P(Shortcuts, AgreeWithDeepSamples) {
-  // Full range is avoided: its chroma is not centred alike at both depths.
+  // In limited range, a deep code is 256 times the narrow one.
   const std::vector<std::array<const char*, 2>> formats{{"yuv420p", "yuv420p16"}, {"nv12", "yuv420p16"}};
   for (const auto& [narrow, deep] : formats) {
     for (const Size size : {Size{150, 84}, {67, 33}}) {
@@ -82,6 +82,14 @@ TEST_P(Shortcuts, ShrinkingToAFewRowsIsTheSameForEveryLayout) {
     const ImageType deep = type_of(5, height, "gbrp16");
     EXPECT_LE(difference(filtered(flags, packed, deep), filtered(flags, planes, deep)), 1) << height;
   }
+}
+
+TEST_P(Shortcuts, DeepCodesAreRoundedOnce) {
+  const TestImage input = TestImage(type_of(200, 40, "gbrpf32")).fill_noise(3);
+  const TestImage wanted = TestImage(type_of(200, 40, "gbrp16")).fill([&](int c, int x, int y) {
+    return std::rint(input.at(c, x, y) * 65535);
+  });
+  EXPECT_EQ(difference(filtered({}, input, wanted.type()), wanted), 0);
 }
 
 FRAMEFUSE_RUN_ON(Shortcuts, cpu_names());
