@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 EDGE = cv2.BORDER_REPLICATE
+AS_PQ = "setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc=smpte2084:range=tv,"
 
 
 class Frame:
@@ -243,8 +244,8 @@ def cases(width, height):
             "tonemap",
             ["colorspace from_transfer=pq", "tonemap"],
             [
-                "setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc=smpte2084:range=tv,"
-                "zscale=t=linear,format=gbrpf32le,zscale=p=709,tonemap=hable,zscale=t=709:m=709:r=tv"
+                AS_PQ + "zscale=t=linear,format=gbrpf32le,zscale=p=709,tonemap=hable,zscale=t=709:m=709:r=tv",
+                AS_PQ + "scale=out_primaries=bt709:out_transfer=bt709:out_color_matrix=bt709:intent=perceptual",
             ],
             format="yuv420p10",
         ),

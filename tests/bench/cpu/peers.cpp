@@ -102,6 +102,7 @@ double time_framefuse(const Json& request, const std::vector<Frame>& inputs, con
   });
 }
 
+/// 0 where this FFmpeg lacks a filter or an option.
 double time_libavfilter(const Json& request, const std::vector<Frame>& inputs, const ImageType& type) {
   const std::shared_ptr<AVFilterGraph> graph(avfilter_graph_alloc(),
                                              [](AVFilterGraph* made) { avfilter_graph_free(&made); });
@@ -109,7 +110,9 @@ double time_libavfilter(const Json& request, const std::vector<Frame>& inputs, c
   const std::string text = fmt::format(
       "buffer@in=video_size={}x{}:pix_fmt={}:time_base=1/30:sar=1,{},format=yuv420p,buffersink@out",
       type.width, type.height, type.format->name, request.at("graph").get<std::string>());
-  check(avfilter_graph_parse_ptr(graph.get(), text.c_str(), nullptr, nullptr, nullptr), "parse " + text);
+  const int parsed = avfilter_graph_parse_ptr(graph.get(), text.c_str(), nullptr, nullptr, nullptr);
+  if (parsed == AVERROR_FILTER_NOT_FOUND || parsed == AVERROR_OPTION_NOT_FOUND) return 0;
+  check(parsed, "parse " + text);
   check(avfilter_graph_config(graph.get(), nullptr), "configure " + text);
   AVFilterContext* source = avfilter_graph_get_filter(graph.get(), "buffer@in");
   AVFilterContext* sink = avfilter_graph_get_filter(graph.get(), "buffersink@out");

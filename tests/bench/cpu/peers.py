@@ -90,7 +90,7 @@ def measure(options, program):
             yield {
                 "name": case.name,
                 "ours": ask(case, filters=case.filters),
-                "ffmpeg": min((ask(case, graph=graph) for graph in graphs), default=None),
+                "ffmpeg": min(filter(None, (ask(case, graph=graph) for graph in graphs)), default=None),
                 "opencv": min((time_opencv(case, call) for call in calls), default=None),
             }
 
