@@ -161,7 +161,8 @@ inline void follow_pieces([[maybe_unused]] const Pieces& pieces, [[maybe_unused]
   HWY_UNROLL(12) for (int i = 0; i < 2 * Pieces::degree + 2; ++i) {
     coefficients[i / 2][i % 2] = load_lane(&pieces.coefficients[i / 2][i % 2 * lanes]);
   }
-  const auto [factor, offset] = pieces.first;
+  const Lane factor = pieces.first.factor;
+  const Lane offset = pieces.first.offset;
   const auto follow = [&](const auto& warp) HWY_ATTR {
     constexpr int width = 4;  // Each step waits for the one before, so several take turns.
     for (int x = 0; x < count; x += width * lanes) {

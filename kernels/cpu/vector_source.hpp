@@ -113,7 +113,8 @@ HWY_INLINE bool pick_square(const Source& source, Lane column, Lane row, Lane (&
     return std::pair(std::min(first, last), std::max(first, last));
   };
   const int left = std::min(ends(columns).first, view.width - 2 * lanes);
-  const auto [top, bottom] = ends(rows);
+  const int top = ends(rows).first;
+  const int bottom = ends(rows).second;
   if (source.step != source.bytes || (left | top) < 0 || bottom >= view.height - 1 || bottom - top > lanes)
     return false;
   const __m512i across = _mm512_sub_epi32(columns, _mm512_set1_epi32(left));

@@ -9,9 +9,9 @@ namespace {
 
 TEST(ThreadPool, RunsEachJobOnceForMoreCallersThanItServes) {
   ThreadPool pool(4);
-  std::vector<std::jthread> callers;
-  for (int caller = 0; caller < 12; ++caller) {
-    callers.emplace_back([&pool] {
+  std::array<std::jthread, 12> callers;
+  for (std::jthread& caller : callers) {
+    caller = std::jthread([&pool] {
       for (int count = 0; count < 200; ++count) {
         std::vector<int> calls(count);
         std::vector<std::atomic<bool>> is_busy(pool.size());
