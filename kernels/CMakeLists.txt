@@ -41,8 +41,9 @@ list(TRANSFORM filters REPLACE ".+" " EACH(\\0)" OUTPUT_VARIABLE filter_calls)
 string(JOIN "" filter_list ${filter_includes} "#define FRAMEFUSE_FILTERS(EACH)" ${filter_calls} "\n")
 file(CONFIGURE OUTPUT filter_list.inc CONTENT "${filter_list}")
 
-set(embedded ${filter_files}
-  kernels/cuda/device/access.cuh kernels/cuda/device/sweeps.cuh kernels/cuda/launch.hpp
+set(device_files convolve histogram lane loads map_bytes patch per_pixel resample stores sweeps)
+list(TRANSFORM device_files REPLACE ".+" "kernels/cuda/device/\\0.cuh")
+set(embedded ${filter_files} ${device_files} kernels/cuda/launch.hpp
   kernels/portable/arguments.hpp kernels/portable/kernel_api.hpp kernels/portable/kernel_math.hpp
   kernels/portable/scalar_lane.hpp)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
@@ -66,7 +67,8 @@ target_link_libraries(framefuse_kernels
 
 if(CUDAToolkit_FOUND)
   target_sources(framefuse_kernels PRIVATE
-    cuda/cuda_backend.cpp cuda/module.cpp cuda/nvrtc.cpp cuda/pass_source.cpp cuda/runtime.cpp)
+    cuda/bands.cpp cuda/cuda_backend.cpp cuda/early_chroma.cpp cuda/module.cpp cuda/nvrtc.cpp
+    cuda/pass_shape.cpp cuda/pass_source.cpp cuda/runtime.cpp)
   target_compile_definitions(framefuse_kernels
     PUBLIC FRAMEFUSE_WITH_CUDA PRIVATE FRAMEFUSE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(framefuse_kernels PUBLIC CUDA::cudart_static)

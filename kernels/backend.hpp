@@ -91,6 +91,9 @@ struct GpuAllocation {
 /// Nothing for ordinary host memory. Does not start CUDA: in a process that has not, all memory is such.
 std::optional<GpuAllocation> find_gpu_allocation(const void* address);
 
+/// 0 where CUDA cannot start.
+int count_gpus();
+
 /// A line for each GPU, or one that says why there is none.
 std::vector<std::string> describe_gpus();
 

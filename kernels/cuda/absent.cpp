@@ -12,6 +12,8 @@ std::shared_ptr<Backend> make_cuda_backend(int /*device*/) { throw Error(reason)
 
 std::optional<GpuAllocation> find_gpu_allocation(const void* /*address*/) { return std::nullopt; }
 
+int count_gpus() { return 0; }
+
 std::vector<std::string> describe_gpus() { return {std::string("none usable: ") + reason}; }
 
 }  // namespace framefuse

@@ -7,9 +7,11 @@
 
 #include "framefuse/error.hpp"
 #include "kernels/backend.hpp"
-#include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/bands.hpp"
+#include "kernels/cuda/early_chroma.hpp"
 #include "kernels/cuda/module.hpp"
 #include "kernels/cuda/nvrtc.hpp"
+#include "kernels/cuda/pass_shape.hpp"
 #include "kernels/cuda/runtime.hpp"
 #include "kernels/parallel_map.hpp"
 
@@ -17,6 +19,10 @@ namespace framefuse {
 namespace {
 
 constexpr int oldest_architecture = 75;  // Turing.
+
+// For each multiprocessor.
+constexpr int counting_threads = 1024;
+constexpr int prefetched_patches = 256;
 
 struct Gpu {
   int device = 0;
@@ -26,7 +32,7 @@ struct Gpu {
   std::size_t memory = 0;
 };
 
-int count_gpus() {
+int gpu_count_or_error() {
   int count = 0;
   const cudaError_t result = cudaGetDeviceCount(&count);
   if (result == cudaErrorInsufficientDriver) {
@@ -41,7 +47,7 @@ int count_gpus() {
 }
 
 Gpu find_gpu(int device) {
-  const int count = count_gpus();
+  const int count = gpu_count_or_error();
   if (device >= count)
     throw Error(fmt::format("there is no GPU {}: they are numbered 0 to {}", device, count - 1));
   cudaDeviceProp properties{};
@@ -68,12 +74,13 @@ class Launch {
   Launch(const Pass& pass, PassSource source, std::shared_ptr<cuda::Module> loaded, const Gpu& gpu,
          Backend& backend)
       : pass_(pass), source_(std::move(source)), module_(std::move(loaded)) {
+    grid_.threads = block_threads(pass);
     std::ranges::copy(source_.values, arguments_.values);
     for (std::size_t index = 0; index < pass.sweeps.size(); ++index) {
       SweepArguments& sweep = arguments_.sweeps[index];
       describe(pass.sweeps[index], sweep, gpu, backend);
-      block_columns_ = std::max(block_columns_, sweep.block_columns);
-      block_rows_ += sweep.block_rows;
+      grid_.columns = std::max(grid_.columns, sweep.block_columns);
+      grid_.rows += sweep.block_rows;
     }
   }
 
@@ -102,7 +109,9 @@ class Launch {
       bindings.bind(*call, pictures);
       pictures += call->pictures.size();
     }
-    module_->launch(block_columns_, block_rows_, tiles_, shared_bytes_, &arguments_, stream);
+    void* parameters[] = {&arguments_.frame,   arguments_.sweeps,  arguments_.tables,
+                          arguments_.pictures, arguments_.sources, arguments_.values};
+    module_->launch(grid_, parameters, stream);
   }
 
  private:
@@ -112,49 +121,74 @@ class Launch {
         tables_.emplace_back(backend.allocate(values.size() * sizeof(T), values.data())).get());
   }
 
+  Bands upload(BandTables tables, Backend& backend) {
+    tables.bands.groups = upload(tables.groups, backend);
+    tables.bands.weights = upload(tables.weights, backend);
+    return tables.bands;
+  }
+
   void describe(const Sweep& sweep, SweepArguments& arguments, const Gpu& gpu, Backend& backend) {
     const PatchShape shape = patch_shape(sweep);
-    const auto* convolution = std::get_if<Convolution>(&sweep.core);
-    const Size block = convolution != nullptr ? Size{tile_width, tile_height}
-                                              : Size{shape.columns * shape.threads_across,
-                                                     shape.rows * block_threads / shape.threads_across};
+    const auto cover_with = [&](Size block, int shared_bytes) {
+      arguments.block_columns = divide_up(sweep.size.width, block.width);
+      arguments.block_rows = divide_up(sweep.size.height, block.height);
+      grid_.shared_bytes = std::max(grid_.shared_bytes, shared_bytes);
+    };
     arguments.lattice = sweep.lattice;
     arguments.width = sweep.size.width;
     arguments.height = sweep.size.height;
-    arguments.block_columns = divide_up(sweep.size.width, block.width);
-    arguments.block_rows = divide_up(sweep.size.height, block.height);
-    if (convolution != nullptr) {
+    const bool tiled = std::holds_alternative<Convolution>(sweep.core);
+    const int thread_pixels = tiled ? tile_width * tile_height / tile_threads : shape.columns * shape.rows;
+    arguments.rows_ahead =
+        divide_up(gpu.multiprocessors * prefetched_patches * thread_pixels, sweep.size.width);
+    if (const auto* convolution = std::get_if<Convolution>(&sweep.core)) {
       arguments.radius_x = static_cast<int>(convolution->horizontal.size()) - 1;
       arguments.radius_y = static_cast<int>(convolution->vertical.size()) - 1;
       std::ranges::copy(convolution->horizontal, arguments.weights_x);
       std::ranges::copy(convolution->vertical, arguments.weights_y);
-      shared_bytes_ = std::max(shared_bytes_, 4 * tile_pitch * (tile_height + 2 * arguments.radius_y));
-    } else if (const auto* resampling = std::get_if<Resampling>(&sweep.core)) {
-      arguments.taps = resampling->taps;
-      arguments.first = upload(resampling->first, backend);
-      arguments.weights = upload(resampling->weights, backend);
+      cover_with({tile_width, tile_height},
+                 4 * tile_pitch * divide_up(tile_height + 2 * arguments.radius_y, shape.rows) * shape.rows);
+    } else if (std::holds_alternative<Resampling>(sweep.core)) {
+      BandTables across = make_bands(sweep, false, 1);
+      arguments.groups_per_warp = groups_per_warp(across, shape.columns);
+      arguments.across = upload(std::move(across), backend);
+      arguments.down = upload(make_bands(sweep, true, shape.rows), backend);
+      const int warps = grid_.threads / 32;
+      cover_with({band_outputs * arguments.groups_per_warp, band_outputs * warps},
+                 4 * band_outputs * warps * size_of(sweep.core_channels) * line_pitch(shape.columns));
     } else if (const auto* histogram = std::get_if<Histogram>(&sweep.core)) {
-      arguments.bins = histogram->bins;
       arguments.tiles_across = histogram->tiles.width;
-      tiles_ = histogram->tiles.width * histogram->tiles.height;
-      // Each block adds all its bins to the total, so a few blocks take many rows each, equally many.
-      const int rounds =
-          divide_up(arguments.block_rows * arguments.block_columns * tiles_, 4 * gpu.multiprocessors);
-      arguments.block_rows = divide_up(arguments.block_rows, rounds);
-      if (histogram->bins <= max_shared_bins) shared_bytes_ = 4 * histogram->bins;
+      grid_.tiles = histogram->tiles.width * histogram->tiles.height;
+      arguments.block_rows = divide_up(histogram->bins, max_shared_bins);
+      // Each block adds all its bins to the total, so a few blocks take many patches each.
+      const int patches =
+          divide_up(sweep.size.width, shape.columns) * divide_up(sweep.size.height, shape.rows);
+      const int wanted =
+          gpu.multiprocessors * counting_threads / (grid_.threads * grid_.tiles * arguments.block_rows);
+      arguments.block_columns = std::clamp(wanted, 1, divide_up(patches, grid_.threads));
+    } else {
+      cover_with({shape.columns * shape.threads_across, shape.rows * grid_.threads / shape.threads_across},
+                 0);
     }
   }
+
+  /// The most that a kernel's parameters hold.
+  struct Arguments {
+    FrameInfo frame;
+    SweepArguments sweeps[2];
+    const float* tables[max_pass_tables] = {};
+    Picture pictures[max_pass_pictures];
+    Source::Samples sources[max_pass_sources];
+    float values[max_pass_values] = {};
+  };
+  static_assert(sizeof(Arguments) <= 4096, "CUDA's limit on a kernel's parameters");
 
   const Pass& pass_;
   PassSource source_;
   std::shared_ptr<cuda::Module> module_;
-  PassArguments<max_pass_values> arguments_;
-  static_assert(sizeof arguments_ <= 4096, "CUDA's limit on a kernel's parameters");
+  Arguments arguments_;
   std::vector<std::shared_ptr<char>> tables_;
-  int block_columns_ = 0;
-  int block_rows_ = 0;
-  int tiles_ = 1;
-  int shared_bytes_ = 0;
+  cuda::Grid grid_;
 };
 
 /// The modules in use, so that a reload that changes only values loads none.
@@ -175,14 +209,15 @@ class Modules {
 
 class CudaProgram : public Program {
  public:
-  CudaProgram(const Plan& plan, const Gpu& gpu, Modules& modules, Backend& backend) : device_(gpu.device) {
+  CudaProgram(const Plan& plan, const Gpu& gpu, Modules& modules, Backend& backend)
+      : device_(gpu.device), passes_(with_early_chroma(plan)) {
     std::vector<PassSource> sources;
-    std::ranges::transform(plan.passes, std::back_inserter(sources), write_pass);
+    std::ranges::transform(passes_, std::back_inserter(sources), write_pass);
     const auto codes = map_in_parallel(
         sources, [&](const PassSource& source) { return compile_pass(source, gpu.architecture); });
     const cuda::DeviceScope scope(device_);
     for (std::size_t index = 0; index < sources.size(); ++index) {
-      launches_.push_back(std::make_unique<Launch>(plan.passes[index], std::move(sources[index]),
+      launches_.push_back(std::make_unique<Launch>(passes_[index], std::move(sources[index]),
                                                    modules.load(codes[index]), gpu, backend));
     }
   }
@@ -204,6 +239,7 @@ class CudaProgram : public Program {
 
  private:
   int device_;
+  std::vector<Pass> passes_;
   bool has_run_ = false;
   std::vector<std::unique_ptr<Launch>> launches_;
 };
@@ -219,6 +255,7 @@ class CudaBackend : public Backend {
   }
 
   [[nodiscard]] std::string description() const override { return gpu_.name; }
+  [[nodiscard]] bool resamples_both_axes() const override { return true; }
 
   std::shared_ptr<char> allocate(std::size_t bytes, const void* contents) override {
     const cuda::DeviceScope scope(gpu_.device);
@@ -247,7 +284,7 @@ class CudaBackend : public Backend {
   }
 
   void compile_ahead(const Plan& plan) override {
-    for (const Pass& pass : plan.passes) compile_pass(write_pass(pass), gpu_.architecture);
+    for (const Pass& pass : with_early_chroma(plan)) compile_pass(write_pass(pass), gpu_.architecture);
   }
 
  private:
@@ -260,10 +297,18 @@ class CudaBackend : public Backend {
 
 std::shared_ptr<Backend> make_cuda_backend(int device) { return std::make_shared<CudaBackend>(device); }
 
+int count_gpus() {
+  try {
+    return gpu_count_or_error();
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
 std::vector<std::string> describe_gpus() {
   std::vector<std::string> lines;
   try {
-    for (int device = 0; device < count_gpus(); ++device) {
+    for (int device = 0; device < gpu_count_or_error(); ++device) {
       const Gpu gpu = find_gpu(device);
       lines.push_back(fmt::format("{}: {}, compute capability {:.1f}, {} MiB{}", device, gpu.name,
                                   gpu.architecture / 10.0, gpu.memory >> 20,

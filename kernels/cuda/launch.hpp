@@ -5,13 +5,38 @@
 
 namespace framefuse {
 
-inline constexpr int block_threads = 256;
+constexpr int size_of(ChannelSet set) { return set == 0 ? 0 : static_cast<int>(set & 1) + size_of(set >> 1); }
 
 // A convolution's block makes one tile. Its shared rows hold the widest border on both sides, and
 // four floats more, so that rows start in different banks.
+inline constexpr int tile_threads = 256;
 inline constexpr int tile_width = 128;
 inline constexpr int tile_height = 32;
 inline constexpr int tile_pitch = tile_width + 2 * max_convolution_radius + 4;
+
+inline constexpr int band_outputs = 4;
+
+/// A resampling for groups of `band_outputs`. Output k of a group is the sum over t below `length` of
+/// weights[(t * kinds + kind) * band_outputs + k] * input[first + t], with the last input repeated.
+struct Bands {
+  struct alignas(8) Group {
+    int first;
+    int kind;  ///< Groups with the same weights share them.
+  };
+
+  const Group* groups = nullptr;
+  const float* weights = nullptr;
+  int kinds = 0;
+  int length = 0;
+  int inputs = 0;
+};
+
+/// Where a resampling's warp keeps a column in shared memory. The gaps spread the lanes over the banks.
+constexpr int place_in_line(int column) { return column + (column >> 3); }
+constexpr int line_pitch(int columns_per_lane) { return place_in_line(32 * columns_per_lane); }
+
+/// Larger histograms are counted in slices of this many bins.
+inline constexpr int max_shared_bins = 11 * 1024;
 
 struct SweepArguments {
   View loads[4];
@@ -21,6 +46,7 @@ struct SweepArguments {
   Lattice lattice;
   int block_columns = 0;
   int block_rows = 0;
+  int rows_ahead = 0;          ///< How far below its own patch a thread prefetches.
   bool loads_aligned = false;  ///< Every row starts on a multiple of 16 bytes.
   bool stores_aligned = false;
 
@@ -29,28 +55,30 @@ struct SweepArguments {
   float weights_x[max_convolution_radius + 1] = {};
   float weights_y[max_convolution_radius + 1] = {};
 
-  int taps = 0;
-  const int* first = nullptr;
-  const float* weights = nullptr;
+  Bands across;
+  Bands down;
+  int groups_per_warp = 0;
 
-  int bins = 0;
   int tiles_across = 1;
   unsigned* counts = nullptr;
   float* table = nullptr;
 };
 
-/// A kernel's one parameter. Its own source declares only as many values as it uses, hence they are last.
-template <int Values>
-struct PassArguments {
-  FrameInfo frame;
-  SweepArguments sweeps[2];
-  const float* tables[max_pass_tables] = {};
-  Picture pictures[max_pass_pictures];
-  Source::Samples sources[max_pass_sources];
-  float values[Values] = {};
+/// One of a kernel's parameters. Its source declares only as many items as it uses, as a launch copies them
+/// all.
+template <class Item, int Count>
+struct Items {
+  Item at[Count > 0 ? Count : 1];
 };
 
-/// Larger histograms are counted in global memory.
-inline constexpr int max_shared_bins = 4096;
+/// A kernel's parameters, in their order.
+struct PassArguments {
+  const FrameInfo& frame;
+  const SweepArguments* sweeps;
+  const float* const* tables;
+  const Picture* pictures;
+  const Source::Samples* sources;
+  const float* values;
+};
 
 }  // namespace framefuse

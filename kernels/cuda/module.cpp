@@ -5,7 +5,6 @@
 #include <atomic>
 
 #include "kernels/backend.hpp"
-#include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/runtime.hpp"
 #include "kernels/cuda/shared_library.hpp"
 
@@ -16,7 +15,8 @@ struct Driver {
   SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
   FRAMEFUSE_IMPORT(cuCtxGetCurrent);
   FRAMEFUSE_IMPORT(cuCtxSetCurrent);
-  FRAMEFUSE_IMPORT(cuLaunchKernel);
+  FRAMEFUSE_IMPORT(cuFuncGetAttribute);
+  FRAMEFUSE_IMPORT(cuLaunchKernelEx);
   FRAMEFUSE_IMPORT(cuModuleGetFunction);
   FRAMEFUSE_IMPORT(cuModuleLoadData);
   FRAMEFUSE_IMPORT(cuModuleUnload);
@@ -68,17 +68,32 @@ void restore_context(CUcontext context) noexcept {
 
 Module::Module(const std::string& code) {
   check(as_runtime_error(driver().cuModuleLoadData(&module_, code.c_str())), "load a compiled pass");
-  const CUresult found = driver().cuModuleGetFunction(&function_, module_, "pass");
+  int architecture = 0;
+  CUresult found = driver().cuModuleGetFunction(&function_, module_, "pass");
+  if (found == CUDA_SUCCESS)
+    found = driver().cuFuncGetAttribute(&architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, function_);
   if (found != CUDA_SUCCESS) log_failure(as_runtime_error(driver().cuModuleUnload(module_)), "unload a pass");
   check(as_runtime_error(found), "load a compiled pass");
+  starts_early_ = architecture >= 90;
 }
 
 Module::~Module() { log_failure(as_runtime_error(driver().cuModuleUnload(module_)), "unload a pass"); }
 
-void Module::launch(int block_columns, int block_rows, int tiles, int shared_bytes, void* arguments,
-                    CUstream stream) const {
-  check(as_runtime_error(driver().cuLaunchKernel(function_, block_columns, block_rows, tiles, block_threads,
-                                                 1, 1, shared_bytes, stream, &arguments, nullptr)),
+void Module::launch(const Grid& grid, void** parameters, CUstream stream) const {
+  CUlaunchAttribute early{};
+  early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  early.value.programmaticStreamSerializationAllowed = 1;
+  CUlaunchConfig launch{};
+  launch.gridDimX = grid.columns;
+  launch.gridDimY = grid.rows;
+  launch.gridDimZ = grid.tiles;
+  launch.blockDimX = grid.threads;
+  launch.blockDimY = launch.blockDimZ = 1;
+  launch.sharedMemBytes = grid.shared_bytes;
+  launch.hStream = stream;
+  launch.attrs = &early;
+  launch.numAttrs = starts_early_ ? 1 : 0;
+  check(as_runtime_error(driver().cuLaunchKernelEx(&launch, function_, parameters, nullptr)),
         "launch a pass");
 }
 

@@ -10,6 +10,15 @@ namespace framefuse::cuda {
 CUcontext current_context();
 void restore_context(CUcontext context) noexcept;
 
+/// The blocks of a launch.
+struct Grid {
+  int columns = 0;
+  int rows = 0;
+  int tiles = 1;
+  int threads = 0;
+  int shared_bytes = 0;
+};
+
 /// A compiled pass, loaded on the current device. The driver is opened at run time for this, because the
 /// runtime cannot load a cubin before CUDA 12.8.
 class Module {
@@ -20,12 +29,12 @@ class Module {
   /// Its launches must have ended.
   ~Module();
 
-  void launch(int block_columns, int block_rows, int tiles, int shared_bytes, void* arguments,
-              CUstream stream) const;
+  void launch(const Grid& grid, void** parameters, CUstream stream) const;
 
  private:
   CUmodule module_ = nullptr;
   CUfunction function_ = nullptr;
+  bool starts_early_ = false;  ///< The kernel itself waits for the one before it: see `await_earlier_work`.
 };
 
 }  // namespace framefuse::cuda

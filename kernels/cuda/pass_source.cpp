@@ -4,18 +4,25 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
+#include <utility>
 
 #include "kernels/backend.hpp"
 #include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/pass_shape.hpp"
+#include "kernels/plan/accesses.hpp"
 #include "kernels/user/user_kernel.hpp"
 
 namespace framefuse {
 namespace {
 
-std::string layouts_of(const Accesses& accesses) {
+using fmt::literals::operator""_a;
+
+/// The struct through which the device's code knows `accesses`.
+std::string planes_struct(const std::string& name, const Accesses& accesses, int reach = 0) {
   std::vector<std::string> layouts;
+  bool in_storage = true;
+  bool whole = true;
   for (const Access& access : accesses) {
     const Layout& l = access.layout;
     layouts.push_back(!access.used()
@@ -23,53 +30,79 @@ std::string layouts_of(const Accesses& accesses) {
                           : fmt::format("{{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}}", l.bytes,
                                         l.plane, l.offset, l.step, l.maximum, l.shift, l.shift_x, l.shift_y,
                                         l.smooth_x, l.smooth_y, l.strided, l.mirrored));
+    in_storage &= !access.used() || access.storage >= 0;
+    whole &= !access.used() ||
+             (access.reframings.empty() && access.pitch == float_pitch(access.size.width) && l.bytes == 4);
   }
-  return fmt::format("{{{{{}}}}}", fmt::join(layouts, ", "));
+  return fmt::format(
+      "  struct {} {{\n"
+      "    static constexpr Layouts layouts() {{ return {{{{{}}}}}; }}\n"
+      "    static constexpr bool in_storage = {}, always_aligned = {};\n"
+      "    static constexpr int reach = {};\n"
+      "  }};\n",
+      name, fmt::join(layouts, ", "), in_storage, in_storage && whole, reach);
 }
 
-std::string executor_of(const Sweep& sweep, std::size_t index) {
-  if (std::holds_alternative<Convolution>(sweep.core)) return fmt::format("convolve<Sweep{}>", index);
-  if (const auto* resampling = std::get_if<Resampling>(&sweep.core)) {
-    return fmt::format("resample<Sweep{}, {}>", index, resampling->vertical);
-  }
-  if (const auto* histogram = std::get_if<Histogram>(&sweep.core)) {
-    return fmt::format("histogram<Sweep{}, {}>", index, histogram->bins <= max_shared_bins);
-  }
-  return fmt::format("per_pixel<Sweep{}>", index);
+/// The name of a function, and of its file in cuda/device.
+std::string executor_of(const Sweep& sweep) {
+  if (std::holds_alternative<Convolution>(sweep.core)) return "convolve";
+  if (std::holds_alternative<Resampling>(sweep.core)) return "resample";
+  if (std::holds_alternative<Histogram>(sweep.core)) return "histogram";
+  return maps_bytes(sweep) ? "map_bytes" : "per_pixel";
 }
 
-bool has_long_code(const std::vector<Op>& ops) {
-  return std::ranges::any_of(
-      ops, [](const Op& op) { return std::holds_alternative<KernelCall>(op.code) || !op.sources.empty(); });
-}
+constexpr auto kernel_form = R"(namespace framefuse::device {{
+using Pass = PassArguments;
+{structs}extern "C" __global__ void __launch_bounds__({threads}) pass(
+    const __grid_constant__ FrameInfo frame,
+    const __grid_constant__ Items<SweepArguments, {sweeps}> sweeps,
+    const __grid_constant__ Items<const float*, {tables}> tables,
+    const __grid_constant__ Items<Picture, {pictures}> pictures,
+    const __grid_constant__ Items<Source::Samples, {sources}> sources,
+    const __grid_constant__ Items<float, {values}> values) {{
+  const Pass a{{frame, sweeps.at, tables.at, pictures.at, sources.at, values.at}};
+  int row_block = blockIdx.y;
+{body}}}
+}}
+)";
 
-/// Whether pixels outside the grid reach the result: as a convolution's border, or in a chroma average.
-bool clamps_sites(const Sweep& sweep) {
-  return std::holds_alternative<Convolution>(sweep.core) ||
-         std::ranges::any_of(sweep.stores, [](const Access& store) {
-           return store.layout.shift_x + store.layout.shift_y > 0;
-         });
+constexpr auto sweep_form = R"(struct Sweep{index} {{
+  static constexpr int index = {index}, columns = {columns}, rows = {rows};
+  static constexpr int threads = {threads}, threads_across = {threads_across};
+  static constexpr ChannelSet core_channels = {core_channels};
+  static constexpr bool clamps_sites = {clamps_sites};
+{structs}  template <int Columns, int Rows>
+  static __forceinline__ void prefetch(const Pass& a, int x, int y) {{
+{prefetches}  }}
+{functions}}};
+)";
+
+std::string on_each_pixel(const std::string& code) {
+  if (code.empty()) return {};
+  return "    each([&](float (&p)[4], const Site& site) __attribute__((always_inline)) {\n" + code +
+         "    });\n";
 }
 
 class Writer {
  public:
-  explicit Writer(const Pass& pass) {
+  explicit Writer(const Pass& pass) : threads_(block_threads(pass)) {
     source_.kernels = kernels_of({&pass, 1});
+    std::string& text = source_.text;
     std::string sweeps;
     std::string body;
     for (std::size_t index = 0; index < pass.sweeps.size(); ++index) {
+      const std::string executor = executor_of(pass.sweeps[index]);
+      text += fmt::format("#include \"kernels/cuda/device/{}.cuh\"\n", executor);
       sweeps += write(pass.sweeps[index], index);
       body += fmt::format(
           "  if (row_block < a.sweeps[{0}].block_rows) {{\n"
-          "    if (blockIdx.x < a.sweeps[{0}].block_columns) {1}(a, row_block);\n"
+          "    if (blockIdx.x < a.sweeps[{0}].block_columns) {1}<Sweep{0}>(a, row_block);\n"
           "    return;\n"
           "  }}\n"
           "  row_block -= a.sweeps[{0}].block_rows;\n",
-          index, executor_of(pass.sweeps[index], index));
+          index, executor);
     }
-    std::string& text = source_.text =
-        "#include \"kernels/cuda/device/sweeps.cuh\"\nnamespace framefuse::scalar {\n"
-        "#include \"kernels/filters/common.hpp\"\n";
+    text += "namespace framefuse::scalar::gpu {\n#include \"kernels/filters/common.hpp\"\n";
     filters_.erase("common");
     for (const std::string& filter : filters_)
       text += fmt::format("#include \"kernels/filters/{}.hpp\"\n", filter);
@@ -78,13 +111,10 @@ class Writer {
     for (std::size_t index = 0; index < source_.kernels.size(); ++index) {
       text += kernel_source(*source_.kernels[index], static_cast<int>(index));
     }
-    text += fmt::format(
-        "namespace framefuse::device {{\n"
-        "using Pass = PassArguments<{}>;\n{}"
-        "extern \"C\" __global__ void __launch_bounds__(block_threads) pass(const __grid_constant__ Pass a) "
-        "{{\n"
-        "  int row_block = blockIdx.y;\n{}}}\n}}\n",
-        std::max<std::size_t>(source_.values.size(), 1), sweeps, body);
+    text += fmt::format(kernel_form, "structs"_a = sweeps, "threads"_a = threads_,
+                        "sweeps"_a = pass.sweeps.size(), "tables"_a = source_.tables.size(),
+                        "pictures"_a = pictures_, "sources"_a = source_.sources.size(),
+                        "values"_a = source_.values.size(), "body"_a = body);
   }
 
   PassSource take() { return std::move(source_); }
@@ -102,7 +132,7 @@ class Writer {
   /// The name of a struct in a filter's file, which the source then includes.
   std::string use(const std::string& name) {
     filters_.insert(name.substr(0, name.find(':')));
-    return "scalar::" + name;
+    return "scalar::gpu::" + name;
   }
 
   std::string write(const Op& op, const Matrix& matrix) {
@@ -122,6 +152,17 @@ class Writer {
     return text + " }\n";
   }
 
+  /// Has the next source loaded into registers. Returns its values around a pixel.
+  std::string add_window(const SourceRef& source, int reach) {
+    const std::size_t number = source_.sources.size();
+    structs_ += planes_struct(fmt::format("Source{}", number), {source.access}, reach);
+    windows_ += fmt::format(
+        "    const Window<Source{0}, Columns, Rows> w{0}(a.sources[{0}], each.x, each.y);\n", number);
+    prefetches_ +=
+        fmt::format("    device::prefetch<Source{0}, Columns, Rows>(&a.sources[{0}].view, x, y);\n", number);
+    return fmt::format("w{}.near(site.patch_column, site.patch_row)", number);
+  }
+
   std::string write(const Op& op, const Arithmetic& arithmetic) {
     std::string table = "nullptr";
     if (op.table >= 0) {
@@ -131,8 +172,10 @@ class Writer {
     std::string sources;
     for (const SourceRef& reference : op.sources) {
       const Source source = source_of(reference);
-      sources += fmt::format("{{a.sources + {}, {}, {}, {}, {}, {}}}, ", source_.sources.size(), source.bytes,
-                             source.step, source.shift_x, source.shift_y, source.aligned);
+      const std::string near =
+          source.bytes != 0 && has_windows(*sweep_, op) ? add_window(reference, arithmetic.reach) : "{}";
+      sources += fmt::format("{{a.sources + {}, {}, {}, {}, {}, {}, {}}}, ", source_.sources.size(),
+                             source.bytes, source.step, source.shift_x, source.shift_y, source.aligned, near);
       source_.sources.push_back(&reference);
     }
     return fmt::format(
@@ -158,70 +201,63 @@ class Writer {
   }
 
   std::string write(const char* name, const std::vector<Op>& ops) {
-    std::string text = fmt::format(
-        "  static __forceinline__ void {}(const Pass& a, float (&p)[4], const scalar::Site& site) {{\n",
-        name);
-    for (const Op& op : ops)
-      text += std::visit([&](const auto& code) { return this->write(op, code); }, op.code);
-    return text + "  }\n";
+    std::string body;
+    std::string run;
+    for (const Op& op : ops) {
+      const std::size_t values = source_.values.size();
+      const std::string code = std::visit([&](const auto& kind) { return this->write(op, kind); }, op.code);
+      const auto* arithmetic = std::get_if<Arithmetic>(&op.code);
+      if (arithmetic == nullptr || arithmetic->often_one < 0) {
+        run += code;
+        continue;
+      }
+      // The compiler drops from each copy what the value rules out.
+      body += on_each_pixel(std::exchange(run, ""));
+      body += fmt::format("    if (a.values[{0}] != 1) {{\n{1}    }} else {{\n{1}    }}\n",
+                          values + arithmetic->often_one, on_each_pixel(code));
+    }
+    return fmt::format(
+        "  template <bool Clamped, int Columns, int Rows>\n"
+        "  static __forceinline__ void {}(const Pass& a, const EachPixel<Clamped, Columns, Rows>& each) {{\n"
+        "{}{}{}  }}\n",
+        name, std::exchange(windows_, ""), body, on_each_pixel(run));
   }
 
   std::string write(const Sweep& sweep, std::size_t index) {
+    sweep_ = &sweep;
     const PatchShape shape = patch_shape(sweep);
-    std::string text = fmt::format(
-        "struct Sweep{0} {{\n"
-        "  static constexpr int index = {0}, columns = {1}, rows = {2}, threads_across = {3}, unrolled_taps "
-        "= {4};\n"
-        "  static constexpr ChannelSet core_channels = {5};\n"
-        "  static constexpr bool strided = {6}, clamps_sites = {9};\n"
-        "  static constexpr Layouts loads() {{ return {7}; }}\n"
-        "  static constexpr Layouts stores() {{ return {8}; }}\n",
-        index, shape.columns, shape.rows, shape.threads_across, has_long_code(sweep.before) ? 1 : 4,
-        sweep.core_channels, sweep.is_strided(), layouts_of(sweep.loads), layouts_of(sweep.stores),
-        clamps_sites(sweep));
-    text += write("before", sweep.before);
-    text += write("after", sweep.after);
+    structs_ = planes_struct("Loads", sweep.loads) + planes_struct("Stores", sweep.stores);
+    prefetches_ = "    device::prefetch<Loads, Columns, Rows>(a.sweeps[index].loads, x, y);\n";
+    std::string functions = write("before", sweep.before);
+    functions += write("after", sweep.after);
     if (const auto* histogram = std::get_if<Histogram>(&sweep.core)) {
-      text += fmt::format(
-          "  static __forceinline__ void reduce(const Pass& a, BlockTeam& team, const unsigned* counts, "
+      functions += fmt::format(
+          "  static constexpr int bins = {};\n"
+          "  template <class Team>\n"
+          "  static __forceinline__ void reduce(const Pass& a, Team& team, const unsigned* counts, "
           "float* table) {{\n"
-          "    {}::reduce(team, counts, a.sweeps[index].bins, table, {});\n  }}\n",
-          use(histogram->name), pass_values(histogram->values));
+          "    {}::reduce(team, counts, bins, table, {});\n  }}\n",
+          histogram->bins, use(histogram->name), pass_values(histogram->values));
     }
-    return text + "};\n";
+    return fmt::format(sweep_form, "index"_a = index, "columns"_a = shape.columns, "rows"_a = shape.rows,
+                       "threads"_a = threads_, "threads_across"_a = shape.threads_across,
+                       "core_channels"_a = sweep.core_channels, "clamps_sites"_a = clamps_sites(sweep),
+                       "structs"_a = structs_, "prefetches"_a = prefetches_, "functions"_a = functions);
   }
 
+  int threads_;
   PassSource source_;
   std::set<std::string> filters_;
   std::size_t pictures_ = 0;
+
+  // Of the sweep that is being written.
+  const Sweep* sweep_ = nullptr;
+  std::string structs_;
+  std::string prefetches_;
+  std::string windows_;
 };
 
 }  // namespace
-
-PatchShape patch_shape(const Sweep& sweep) {
-  const auto* resampling = std::get_if<Resampling>(&sweep.core);
-  if (resampling != nullptr && !resampling->vertical) return {1, 4, 32};
-  // As many columns as fill whole 16-byte words of the plane with the widest pixels.
-  int widest = 1;
-  for (const Accesses* accesses : {&sweep.loads, &sweep.stores}) {
-    for (const Access& access : *accesses)
-      widest = std::max(widest, access.layout.step >> access.layout.shift_x);
-  }
-  int columns = std::max(4, 16 / std::gcd(16, widest));
-  // A kernel's code is repeated for each pixel of a patch, and a wide patch would crowd a tile's banks.
-  if (has_long_code(sweep.before) || std::holds_alternative<Convolution>(sweep.core))
-    columns = std::min(columns, 8);
-  int rows = std::holds_alternative<Histogram>(sweep.core) ? 2 : sweep.rows_per_step();
-  // Reads of a source are single samples, so neighbouring threads stay close; a tall patch shares them.
-  for (const Op& op : sweep.before) {
-    const auto* arithmetic = std::get_if<Arithmetic>(&op.code);
-    if (arithmetic == nullptr || (op.sources.empty() && arithmetic->rows == 0)) continue;
-    columns = 4;
-    if (std::holds_alternative<std::monostate>(sweep.core)) rows = std::max(rows, arithmetic->rows);
-  }
-  // Down a turned picture lie the neighbours in memory.
-  return {columns, rows, sweep.is_strided() ? 2 : 32};
-}
 
 PassSource write_pass(const Pass& pass) { return Writer(pass).take(); }
 

@@ -4,15 +4,6 @@
 
 namespace framefuse {
 
-/// How a sweep's pixels are dealt to the threads of a block.
-struct PatchShape {
-  int columns = 1;
-  int rows = 1;
-  int threads_across = 32;
-};
-
-PatchShape patch_shape(const Sweep& sweep);
-
 /// The CUDA source of one pass, and what goes into its arguments. No size or value is in the text.
 struct PassSource {
   std::string text;  ///< Defines the kernel `pass`.

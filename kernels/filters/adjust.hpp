@@ -4,6 +4,7 @@ struct Luma : common::OfChannel {
   static constexpr const char* name = "adjust::Luma";
   static constexpr bool placeless = true;
   enum { gain, lift, exponent, lowest, highest };
+  static constexpr int often_one = exponent;
 
   static void apply(Lane* p, const Site& /*site*/, const Arguments& a) {
     Lane y = mul_add(p[0], a.values[gain], a.values[lift]);

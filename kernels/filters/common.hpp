@@ -54,14 +54,22 @@ inline Lane dither(const Site& site, float samples_per_pixel_x, float samples_pe
 
 /// The run of a histogram's bins that one member of a team takes.
 struct Share {
+  int most;
   int begin;
   int end;
 
   template <class Team>
   Share(const Team& team, int bins)
-      : begin(team.index * ((bins + team.size - 1) / team.size)),
-        end(begin + (bins + team.size - 1) / team.size) {
-    if (end > bins) end = bins;
+      : most((bins + team.size - 1) / team.size),
+        begin(team.index * most),
+        end(begin + most < bins ? begin + most : bins) {}
+
+  /// In this form, a compiler that knows the number of bins drops the loop.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (int i = 0; i < most; ++i) {
+      if (begin + i < end) visit(begin + i);
+    }
   }
 };
 
@@ -160,6 +168,7 @@ template <bool IsShift>
 struct Warp : FromSources {
   static constexpr const char* name = IsShift ? "common::Warp<true>" : "common::Warp<false>";
   static constexpr int rows = IsShift ? 4 : 2;
+  static constexpr bool slanted = !IsShift;
   enum { xx, xy, x0, yx, yy, y0, width, height, background, shift_x, shift_y };
 
   static void apply(Lane* p, const Site& site, const Arguments& a) {

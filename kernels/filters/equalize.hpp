@@ -8,10 +8,10 @@ struct Curve {
     const common::Share share(team, bins);
     unsigned mine = 0;
     unsigned first_count = 0;
-    for (int bin = share.begin; bin < share.end; ++bin) {
+    share.for_each([&](int bin) {
       if (mine == 0) first_count = counts[bin];
       mine += counts[bin];
-    }
+    });
     const auto pixels = team.sum(mine);
     const auto darkest = static_cast<unsigned>(team.sum(pixels.before == 0 ? first_count : 0).total);
     const unsigned spread = static_cast<unsigned>(pixels.total) - darkest;
@@ -21,11 +21,11 @@ struct Curve {
     const float scale = spread == 0 ? 0 : last / static_cast<float>(spread);
     common::follow_curve(team, counts, bins, pixels.total, table, values[0], [&](const auto& use) {
       auto so_far = static_cast<unsigned>(pixels.before);
-      for (int bin = share.begin; bin < share.end; ++bin) {
+      share.for_each([&](int bin) {
         so_far += counts[bin];
         const auto above = static_cast<float>(so_far > darkest ? so_far - darkest : 0);
         use(bin, (spread == 0 ? static_cast<float>(bin) : rintf(above * scale)) * (1 / last));
-      }
+      });
     });
   }
 };

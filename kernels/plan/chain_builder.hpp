@@ -61,13 +61,15 @@ class ChainBuilder {
 
   void transform(const Matrix& matrix) { add(Op::affine(label_, matrix)); }
 
-  /// A call of `Function`, which has `name`, `reads` and `writes`, and may have Arithmetic's `rows` and
-  /// `reach`.
+  /// A call of `Function`, which has `name`, `reads` and `writes`, and may have Arithmetic's traits.
   template <class Function>
   [[nodiscard]] Op call(const std::vector<double>& values, Inputs inputs = {}) const {
     Arithmetic code{Function::name, inputs.channel};
     if constexpr (requires { Function::rows; }) code.rows = Function::rows;
     if constexpr (requires { Function::reach; }) code.reach = Function::reach;
+    if constexpr (requires { Function::often_one; }) code.often_one = Function::often_one;
+    if constexpr (requires { Function::placeless; }) code.placeless = Function::placeless;
+    if constexpr (requires { Function::slanted; }) code.slanted = Function::slanted;
     return {label_,
             Function::reads << inputs.channel,
             Function::writes << inputs.channel,

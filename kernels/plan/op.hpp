@@ -83,6 +83,11 @@ struct Arithmetic {
   int rows = 0;     ///< Where not 0, the GPU gives each thread a narrow patch of this many rows.
   /// Where not negative, every read of a source is `read` at a constant offset of at most this many samples.
   int reach = -1;
+  int often_one =
+      -1;  ///< A value at which the function skips work if it is 1: the GPU asks once for a patch.
+  bool placeless = false;  ///< The result depends only on the channels, the values and the table.
+  bool slanted =
+      false;  ///< A row of pixels may read many rows of a source, so the GPU gives a warp a squarer area.
 };
 
 /// Four float planes in one of the plan's storages.

@@ -221,6 +221,45 @@ TEST_P(Geometry, FiltersSeeATurnedPictureUpright) {
   }
 }
 
+/// From far smaller to far larger, so that one output needs several chunks of a row, and one chunk serves
+/// many.
+TEST_P(Geometry, ResamplingAgreesWithTheBestCpuAtAnyRatio) {
+  const ImageType type = type_of(1101, 90, GetParam().format);
+  const Flags flags{"scale width=3 height=2",
+                    "scale width=61 height=300",
+                    "scale width=550 height=45",
+                    "scale width=1500 height=7",
+                    "scale width=9001 height=91",
+                    "pixelate size=300",
+                    "blur sigma=60"};
+  for (const std::string& flag : flags) {
+    for (const Rows rows : {Rows::aligned, Rows::unaligned}) {
+      const TestImage input = noise(type, rows, 5);
+      EXPECT_LE(difference(runner_for(GetParam().backend, {flag}, type)(input, rows),
+                           runner_for(reference, {flag}, type)(input)),
+                1)
+          << flag;
+    }
+  }
+}
+
+/// The GPU stores chroma a pass early where the last pass would only copy it.
+TEST_P(Geometry, ColourBeforeSharpeningAgreesWithTheBestCpu) {
+  const ImageType type = type_of(131, 67, GetParam().format);
+  for (const Flags& flags : {Flags{"curves red=0.5/0.6", "sharpen"},
+                             {"adjust hue=25", "sharpen"},
+                             {"denoise", "sharpen"},
+                             {"adjust hue=25", "sharpen strength=0.5"}}) {
+    Runner run = runner_for(GetParam().backend, flags, type);
+    Runner best = runner_for(reference, flags, type);
+    unsigned seed = 0;
+    for (const Rows rows : {Rows::aligned, Rows::unaligned}) {
+      const TestImage input = noise(type, rows, ++seed);
+      EXPECT_LE(difference(run(input, rows), best(input)), 1) << fmt::format("{}", flags);
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(On, Geometry,
                          testing::ValuesIn(cases(main_backend_names(), {"yuv420p", "p010", "rgb24"})),
                          name_of);

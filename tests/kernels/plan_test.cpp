@@ -7,6 +7,7 @@
 #include "kernels/code_cache.hpp"
 #include "tests/support/backends.hpp"
 #ifdef FRAMEFUSE_WITH_CUDA
+#include "kernels/cuda/early_chroma.hpp"
 #include "kernels/cuda/pass_source.hpp"
 #endif
 
@@ -48,6 +49,15 @@ TEST(Plan, KernelsThatReadOnlyTheirPixelFuse) {
   EXPECT_EQ(plan_of({own, "kernel code=return c.at(1, 0);", own}).passes.size(), 2);
 }
 
+TEST(Plan, BothAxesAreResampledInOneSweepOnRequest) {
+  PlanRequest request{type_of(1920, 1080, "gray"), type_of(960, 540, "gray")};
+  request.resamples_both_axes = true;
+  EXPECT_EQ(to_string(make_plan(filters_of({"scale width=960"}), request)),
+            "pass 1\n  960x540: load input Y > unpack > scale (vertical, 12 taps; horizontal, 12 taps) > "
+            "fill + pack > "
+            "store output Y\n");
+}
+
 TEST(Plan, ScratchMemoryDoesNotGrowWithTheChain) {
   EXPECT_EQ(plan_of(Flags(200, "blur")).storages.size(), 2);
 }
@@ -64,6 +74,17 @@ TEST(Plan, SizesOutsideTheLimitsAreRefused) {
 }
 
 #ifdef FRAMEFUSE_WITH_CUDA
+TEST(Plan, TheGpuStoresChromaEarlyOnlyWhereTheLastPassCopiesIt) {
+  const auto is_early = [](const Flags& flags) {
+    return with_early_chroma(plan_of(flags)).back().sweeps.size() == 1;
+  };
+  EXPECT_TRUE(is_early({"curves red=0.5/0.6", "sharpen"}));
+  EXPECT_TRUE(is_early({"adjust", "sharpen"}));
+  EXPECT_FALSE(is_early({"adjust", "sharpen", "vignette"}));
+  EXPECT_FALSE(is_early({"denoise", "sharpen"}));
+  EXPECT_FALSE(is_early({"sharpen"}));
+}
+
 /// Notes the CUDA source that it is asked to compile ahead.
 struct SourceCollector : Backend {
   std::set<std::string> texts;
@@ -73,7 +94,7 @@ struct SourceCollector : Backend {
   void upload(char* /*to*/, std::span<const std::byte> /*from*/, CUstream_st* /*stream*/) override {}
   std::unique_ptr<Program> compile(const Plan& /*plan*/) override { return nullptr; }
   void compile_ahead(const Plan& plan) override {
-    for (const Pass& pass : plan.passes) texts.insert(write_pass(pass).text);
+    for (const Pass& pass : with_early_chroma(plan)) texts.insert(write_pass(pass).text);
   }
 };
 
@@ -91,7 +112,7 @@ TEST(Plan, NoValueNeedsSourceThatWasNotCompiledAhead) {
         const double value = key.minimum + (key.maximum - key.minimum) * std::pow(random() / 4294967296.0, 3);
         std::vector<FilterSpec> changed = filters;
         changed[1].values[key.name] = key.kind == Parameter::Kind::integer ? std::round(value) : value;
-        for (const Pass& pass : make_plan(changed, {type, type}).passes) {
+        for (const Pass& pass : with_early_chroma(make_plan(changed, {type, type}))) {
           ASSERT_TRUE(ahead->texts.contains(write_pass(pass).text))
               << flag << ' ' << key.name << '=' << value;
         }
