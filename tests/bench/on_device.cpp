@@ -11,6 +11,7 @@ namespace framefuse::bench {
 namespace {
 
 constexpr std::size_t pool_bytes = 1UL << 30;
+constexpr std::size_t page = 4096;
 
 /// Where all frames lie, so that a benchmark need not allocate any.
 char* pool(Backend& gpu) {
@@ -18,7 +19,7 @@ char* pool(Backend& gpu) {
   return memory.get();
 }
 
-std::size_t room_for(std::size_t bytes) { return (bytes + 511) / 512 * 512; }
+std::size_t room_for(std::size_t bytes) { return (bytes + page - 1) / page * page; }
 
 /// A frame of `type` at `start`, which then moves past it.
 Image place(const ImageType& type, bool aligned, char*& start) {
@@ -98,14 +99,15 @@ Times time_calls(std::size_t calls, cudaStream_t stream, const std::function<voi
   return {device[rounds / 2] / static_cast<double>(calls), host[rounds / 2] / static_cast<double>(calls)};
 }
 
-/// Of a device copy that reads and writes `bytes` in all.
+/// Of a device copy that reads and writes `bytes` in all: rounded up to whole pages, which CUDA copies
+/// faster.
 double copy_seconds(Backend& gpu, std::size_t bytes, cudaStream_t stream) {
   static std::map<std::size_t, double> known;
   if (known.contains(bytes)) return known.at(bytes);
   const std::size_t half = room_for(bytes / 2);
   return known[bytes] = time_calls(pool_bytes / (2 * half), stream, [&](std::size_t call) {
                           char* from = pool(gpu) + 2 * half * call;
-                          copy(from + half, from, bytes / 2, stream);
+                          copy(from + half, from, half, stream);
                         }).device;
 }
 

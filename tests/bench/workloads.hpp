@@ -27,8 +27,10 @@ inline std::vector<int> heights() {
   return all;
 }
 
-inline ImageType type_for(int height, const char* format) {
-  return image_type(height * 16 / 9, height, format);
+/// The width may be odd, except in NV12, where NPP refuses that.
+inline ImageType type_for(int height, std::string_view format) {
+  const int width = height * 16 / 9;
+  return image_type(format == "nv12" ? width + width % 2 : width, height, format);
 }
 
 /// The folder of a 33-point `look.cube`, and of pictures with alpha: `270.pam`, and one for each height.
