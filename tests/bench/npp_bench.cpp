@@ -219,8 +219,8 @@ NppStreamContext context_of_the_gpu() {
 
 void npp_on_device(benchmark::State& state, const Pair& pair) {
   Backend& gpu = *gpu_for(state);
-  std::vector<float> gaussian;
-  for (int tap = 0; tap < 49; ++tap) gaussian.push_back(std::exp(-(tap - 10) * (tap - 10) / 18.0F) / 7.52F);
+  std::array<float, 49> gaussian{};
+  for (int tap = 0; tap < 49; ++tap) gaussian[tap] = std::exp(-(tap - 10) * (tap - 10) / 18.0F) / 7.52F;
   const auto weights = gpu.allocate(gaussian.size() * sizeof(float), gaussian.data());
   static const auto spare = [&] {
     std::vector<char> noise((1 << 20) +
