@@ -14,6 +14,7 @@
 
 #include "app/self_description.hpp"
 #include "framefuse/error.hpp"
+#include "framefuse/presets.hpp"
 
 namespace framefuse::app {
 namespace {
@@ -138,14 +139,18 @@ class JobOptions {
   Shorthands& shorthands_;
 };
 
-/// Whether a batch's first word is its configuration, and not its first input.
-bool names_a_config(const std::filesystem::path& word, bool more_follow) {
+/// Whether a batch's first word is its configuration, and not its first input. `apart` says that it comes
+/// before all flags, and the other words after one.
+bool names_a_config(const std::filesystem::path& word, bool more_follow, bool apart) {
   std::error_code unknown;
-  if (std::filesystem::is_directory(word, unknown)) return false;
-  const bool is_a_name =
-      word.native().find_first_of("./") == std::string::npos && !std::filesystem::exists(word, unknown);
+  const bool is_name = word.native().find_first_of("./") == std::string::npos;
+  if (std::filesystem::is_directory(word, unknown)) {  // Outputs are often named after their preset.
+    return more_follow && apart && is_name &&
+           (std::filesystem::exists(word.string() + ".ini", unknown) ||
+            std::ranges::count(presets(), word.native(), &Example::name) > 0);
+  }
   return word.extension() == ".ini" || word.extension() == ".INI" ||
-         (more_follow && (is_a_name || std::filesystem::is_fifo(word, unknown)));
+         (more_follow && (apart || (is_name && !std::filesystem::exists(word, unknown))));
 }
 
 /// `literal` are the words after "--".
@@ -162,10 +167,10 @@ void take_inputs(const std::string& command, const std::vector<std::string>& lef
   inputs.insert(inputs.end(), literal.begin(), literal.end());
 }
 
-void find_batch_config(Command& command) {
+void find_batch_config(bool first_is_apart, Command& command) {
   std::vector<std::filesystem::path>& inputs = command.batch.inputs;
   if (std::filesystem::path& first = command.config.file;
-      !first.empty() && !names_a_config(first, !inputs.empty())) {
+      !first.empty() && !names_a_config(first, !inputs.empty(), first_is_apart)) {
     inputs.insert(inputs.begin(), std::exchange(first, {}));
   }
 }
@@ -243,7 +248,7 @@ Command parse_command_line(int argc, const char* const* argv) {
     take_inputs(words[1], program.remaining(true), {mark == words.end() ? mark : mark + 1, words.end()},
                 is_batch ? command.batch.inputs : command.join.parts);
   }
-  if (is_batch) find_batch_config(command);
+  if (is_batch) find_batch_config(argc > 3 && words[2][0] != '-' && words[3][0] == '-', command);
   for (const auto& [key, value] : shorthands)
     command.config.settings.emplace_back(key).append("=").append(value);
   return command;

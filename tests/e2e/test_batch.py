@@ -235,6 +235,16 @@ def test_a_preset_keeps_all_but_its_paths(batch, put, tmp_path):
     assert batch("negative", "in/b.png")["outcomes"] == {"b.png": "done"}
 
 
+@pytest.mark.parametrize("config", ["look", "look.conf", "negative"])
+def test_a_configuration_is_not_taken_for_an_input(framefuse, put, tmp_path, config):
+    put("in/a.png")
+    for name in ("look.ini", "look.conf"):
+        (tmp_path / name).write_text("[filter.invert]\n")
+    folder = config.removesuffix(".conf")
+    for summary in ("1 file written,", "0 files written, 1 skipped as finished, in"):
+        assert summary in framefuse("batch", config, "-o", folder, "in", "--backend", framefuse.backend).stderr
+
+
 def test_pictures_go_without_the_keys_that_only_video_has(framefuse, batch, put, tmp_path):
     put("in/a.mp4", "in/b.png")
     keys = ["--set", "output.crf=31", "--set", "output.movflags=+faststart", "--set", "output.pred=paeth"]
