@@ -52,6 +52,11 @@ Signal signal_of(const VideoSource& source) {
                              : 0};
 }
 
+bool reads_file(const VideoSource& source, const std::filesystem::path& path) {
+  const std::vector<FileIdentity>& read = source.media().files;
+  return std::ranges::find_first_of(read, identify(path)) != read.end();
+}
+
 FilteredSource::FilteredSource(VideoSource& source, const PictureFacts& facts)
     : source_(source),
       info_(source.info()),

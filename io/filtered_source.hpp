@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 
 #include "io/video_source.hpp"
@@ -36,5 +37,8 @@ class FilteredSource : public VideoSource {
   std::optional<Frame> last_;     ///< With baggage of its own, and no packets.
   std::optional<Frame> before_last_;
 };
+
+/// Whether `path` is one of the files that the source reads.
+bool reads_file(const VideoSource& source, const std::filesystem::path& path);
 
 }  // namespace framefuse::io

@@ -1,8 +1,9 @@
 #include "io/media_names.hpp"
 
+#include <algorithm>
 #include <cstring>
 
-#include "io/libav.hpp"
+#include "io/libav_versions.hpp"
 
 namespace framefuse::io {
 namespace {
@@ -52,8 +53,17 @@ bool is_codec_of_picture(const std::string& codec, const std::filesystem::path& 
   return encoder != nullptr ? encoder->id == held : codec == avcodec_get_name(held);
 }
 
+bool is_pixel_format_of_picture(const std::string& name, const std::filesystem::path& picture) {
+  const AVCodec* encoder = avcodec_find_encoder(codec_of_picture(picture));
+  const AVPixelFormat format = av_get_pix_fmt(name.c_str());
+  if (encoder == nullptr || format == AV_PIX_FMT_NONE) return true;  // The job names the mistake.
+  return std::ranges::count(pixel_formats_of(*encoder), format) > 0;
+}
+
 bool is_only_for_video(const std::string& key, const std::filesystem::path& picture) {
   const AVCodec* encoder = avcodec_find_encoder(codec_of_picture(picture));
+  // Every encoder has these, and a video's values would spoil a picture.
+  if (is_one_of(key.c_str(), "b,b:v,maxrate,minrate,bufsize,profile,profile:v,level")) return true;
   if (encoder == nullptr || has_option(encoder->priv_class, key) || has_option(avcodec_get_class(), key) ||
       is_one_of(key.c_str(), "q,qscale"))
     return false;

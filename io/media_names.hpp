@@ -22,7 +22,11 @@ bool names_a_container(const std::string& extension);
 /// Whether `codec`, an encoder's or a codec's name, is what a picture file of this name holds.
 bool is_codec_of_picture(const std::string& codec, const std::filesystem::path& picture);
 
-/// Whether `key` is an option of some encoder or container, and none of this picture file's encoder.
+/// False for a pixel format that a picture file of this name cannot hold.
+bool is_pixel_format_of_picture(const std::string& name, const std::filesystem::path& picture);
+
+/// Whether `key` is a bit rate or a profile, or else an option of some encoder or container and none of this
+/// picture file's encoder.
 bool is_only_for_video(const std::string& key, const std::filesystem::path& picture);
 
 }  // namespace framefuse::io

@@ -55,4 +55,13 @@ std::string NumberedName::libav_pattern() const {
   return fmt::format("{}%0{}d{}", escaped((folder_ / before_).string()), digits_, escaped(after_));
 }
 
+std::vector<std::filesystem::path> files_named(const std::filesystem::path& path) {
+  const auto sequence = NumberedName::parse(path);
+  if (std::error_code unknown; !sequence || std::filesystem::exists(path, unknown)) return {path};
+  std::vector<std::filesystem::path> files;
+  std::ranges::transform(sequence->existing(), std::back_inserter(files),
+                         [&](std::int64_t number) { return sequence->path_of(number); });
+  return files;
+}
+
 }  // namespace framefuse::io

@@ -27,4 +27,7 @@ class NumberedName {
   int digits_ = 1;
 };
 
+/// The existing files of a sequence that `path` names, or else `path` itself.
+std::vector<std::filesystem::path> files_named(const std::filesystem::path& path);
+
 }  // namespace framefuse::io

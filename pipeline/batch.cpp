@@ -11,6 +11,7 @@
 #include "config/named_files.hpp"
 #include "io/gpu.hpp"
 #include "io/media_names.hpp"
+#include "io/numbered_name.hpp"
 #include "kernels/parallel_map.hpp"
 #include "pipeline/batch_backends.hpp"
 #include "pipeline/batch_task.hpp"
@@ -43,7 +44,8 @@ Config for_files(Config config) {
 std::vector<fs::path> files_of_settings(const Config& config, const JobSettings& settings) {
   std::vector<fs::path> files{config::find_ini(config.file)};
   for (const FilterSpec& filter : settings.listed_filters) {
-    for (const std::string& key : file_keys(filter)) files.emplace_back(filter.text(key));
+    for (const std::string& key : file_keys(filter))
+      std::ranges::copy(io::files_named(filter.text(key)), std::back_inserter(files));
   }
   return files;
 }
@@ -156,7 +158,10 @@ void perform(const std::vector<BatchTask*>& tasks, bool is_all, const JobSetting
   BatchWorker::Common common{settings, Shares(settings.pipeline, cores, tasks.size()),
                              MemoryGate(memory - in_stock), SlotStock(in_stock)};
   for (const ChosenBackend& backend : backends) {
-    if (backend.gpu) common.gpu_gates.try_emplace(*backend.gpu, backend.codecs->spare_bytes());
+    constexpr std::size_t half_of_a_small_card = std::size_t{2} << 30;
+    if (backend.gpu)
+      common.gpu_gates.try_emplace(*backend.gpu,
+                                   backend.codecs ? backend.codecs->spare_bytes() : half_of_a_small_card);
   }
   Crew crew(tasks, common, backends, control.stop);
   std::vector<const BatchTask*> ended;
@@ -183,11 +188,17 @@ BatchReport run_batch(const Config& config, const Batch& batch, const BatchContr
   const JobSettings settings = load_job(for_files(config));
   if (settings.input.live)
     throw ConfigError("a batch cannot run live: turn off realtime and loop in [input]");
+  if (settings.output.format == "null")
+    throw ConfigError("a batch writes files, so output.format cannot be null");
   std::vector<fs::path> used = files_of_settings(config, settings);
   BatchListing listing = list_batch(batch, settings, used, control.stop);
 
-  BatchTask::Common common{settings, batch.folder, fingerprint_of_filters(settings.filters),
-                           BatchLedger(batch.folder), control.stop};
+  BatchTask::Common common{settings,
+                           batch.folder,
+                           fingerprint_of_filters(settings.filters),
+                           BatchLedger(batch.folder),
+                           control.stop,
+                           listing.folder_is_input};
   std::vector<BatchTask> tasks =
       map_in_parallel(listing.files, [&](const ListedFile& file) { return BatchTask(file, common); });
   if (std::error_code error; !fs::create_directories(batch.folder, error) && error)

@@ -153,6 +153,7 @@ BatchListing list_batch(const Batch& batch, const JobSettings& settings,
     throw ConfigError(fmt::format("there is no video or picture in \"{}\"{}.", batch.inputs.front().string(),
                                   batch.inputs.size() > 1 ? " or the other folders" : ""));
   }
+  listing.folder_is_input = std::ranges::any_of(batch.inputs, is_outputs);
   std::ranges::sort(listing.passed_over);
   refuse_shared_names(listing.files, batch.folder);
   refuse_overwriting(listing.files, batch.folder, protected_files);

@@ -16,7 +16,8 @@ struct ListedFile {
 struct BatchListing {
   std::vector<ListedFile> files;  ///< Those of `pipeline.shard`, sorted by name.
   std::vector<std::filesystem::path> passed_over;
-  bool cut_short = false;  ///< By a stop; it then has no files.
+  bool cut_short = false;        ///< By a stop; it then has no files.
+  bool folder_is_input = false;  ///< The output folder was named among the inputs, and passed over.
 };
 
 /// Finds the inputs and names their outputs, and writes nothing. Throws ConfigError where there is no

@@ -34,14 +34,21 @@ int store_on_disk(const fs::path& path) {
 
 }  // namespace
 
-BatchOutput::BatchOutput(fs::path path, const BatchLedger::Entry& wanted, BatchLedger& ledger, bool overwrite)
-    : path_(std::move(path)), wanted_(wanted), ledger_(&ledger), overwrite_(overwrite), found_(look()) {
+BatchOutput::BatchOutput(const fs::path& folder, const fs::path& name, const BatchLedger::Entry& wanted,
+                         BatchLedger& ledger, bool overwrite)
+    : path_(folder / name),
+      aside_(folder / ".framefuse-replaced" / name),
+      wanted_(wanted),
+      ledger_(&ledger),
+      overwrite_(overwrite),
+      found_(look()) {
   if (!found_) return;
   const BatchLedger::Entry* entry = ledger.find(wanted.name, *found_);
   const bool same_input = entry != nullptr && entry->input == wanted.input;
   if (same_input && entry->settings == wanted.settings) finished_ = entry;
-  replaceable_ = same_input || (entry != nullptr && entry->origin == wanted.origin);
-  if (replaceable_ || overwrite) return;
+  replaceable_ = same_input;
+  superseded_ = !same_input && entry != nullptr && entry->origin == wanted.origin;
+  if (replaceable_ || superseded_ || overwrite) return;
   const char* state = entry != nullptr            ? "was made from another input"
                       : ledger.knows(wanted.name) ? "has changed since a batch wrote it"
                                                   : "exists, and no batch wrote it";
@@ -60,6 +67,20 @@ std::optional<Fingerprint> BatchOutput::look() const {
   }
 }
 
+/// The input that it came from is gone, as when another memory card has the same names.
+void BatchOutput::set_aside() const {
+  std::error_code error;
+  fs::path free = aside_;
+  for (int number = 2; fs::exists(fs::symlink_status(free, error)); ++number)
+    free.replace_filename(
+        fmt::format("{}.{}{}", aside_.stem().string(), number, aside_.extension().string()));
+  fs::create_directories(free.parent_path(), error);
+  fs::rename(path_, free, error);
+  if (error) cannot_write(free, error.message());
+  spdlog::warn(R"(the input of "{}" has changed; the earlier output is now "{}")", path_.string(),
+               free.string());
+}
+
 void BatchOutput::install(const fs::path& staged, std::int64_t damaged) const {
   BatchLedger::Entry entry = wanted_;
   entry.output = fingerprint_of_file(staged);
@@ -69,14 +90,16 @@ void BatchOutput::install(const fs::path& staged, std::int64_t damaged) const {
   std::error_code error;
   if (const std::optional<Fingerprint> now = look()) {
     const bool expendable = replaceable_ && now == found_;
-    if (!expendable && !overwrite_)
+    const bool is_kept = superseded_ && now == found_ && !overwrite_;
+    if (!expendable && !is_kept && !overwrite_)
       cannot_write(path_, "something else has written it meanwhile. Add -y to replace it");
     // Only where a file of the user's is at stake is it worth waiting for the disk.
-    if (const int cause = expendable ? 0 : store_on_disk(staged); cause != 0)
+    if (const int cause = expendable || is_kept ? 0 : store_on_disk(staged); cause != 0)
       cannot_write(path_, std::generic_category().message(cause));
     // A private file stays private. Not every file system has permissions.
     if (const fs::file_status old = fs::status(path_, error); fs::exists(old))
       fs::permissions(staged, old.permissions(), error);
+    if (is_kept) set_aside();
   }
   fs::rename(staged, path_, error);
   if (error) cannot_write(path_, error.message());

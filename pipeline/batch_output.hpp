@@ -10,8 +10,8 @@ namespace framefuse {
 class BatchOutput {
  public:
   /// `wanted` lacks only `output` and `damaged`. Throws Error where the file at `path` is not to be replaced.
-  BatchOutput(std::filesystem::path path, const BatchLedger::Entry& wanted, BatchLedger& ledger,
-              bool overwrite);
+  BatchOutput(const std::filesystem::path& folder, const std::filesystem::path& name,
+              const BatchLedger::Entry& wanted, BatchLedger& ledger, bool overwrite);
 
   /// The entry of the file that is there, if that is the wanted one.
   [[nodiscard]] const BatchLedger::Entry* finished() const { return finished_; }
@@ -21,14 +21,17 @@ class BatchOutput {
 
  private:
   [[nodiscard]] std::optional<Fingerprint> look() const;
+  void set_aside() const;
 
   std::filesystem::path path_;
+  std::filesystem::path aside_;
   BatchLedger::Entry wanted_;
   BatchLedger* ledger_;
   bool overwrite_;
   std::optional<Fingerprint> found_;
   const BatchLedger::Entry* finished_ = nullptr;
   bool replaceable_ = false;  ///< What was found can be made again.
+  bool superseded_ = false;   ///< What was found came from an input that another has replaced.
 };
 
 /// A hidden folder beside an output, for all that a job writes. Its name follows from the output's, so the

@@ -22,6 +22,7 @@ io::OutputSettings output_settings(io::OutputSettings settings, const fs::path& 
     settings.pixel_format.clear();
     settings.options.clear();
   }
+  if (!io::is_pixel_format_of_picture(settings.pixel_format, output)) settings.pixel_format.clear();
   std::erase_if(settings.options,
                 [&](const io::LibraryOption& option) { return io::is_only_for_video(option.key, output); });
   return settings;
@@ -52,7 +53,11 @@ BatchTask::BatchTask(const ListedFile& listed, Common& common)
         .origin = fingerprint_of_text(listed.origin.native()),
         .input = fingerprint_of_file(listed.input),
         .settings = fingerprint_of_settings(common.settings.input, common.filters, settings_)};
-    output_.emplace(file.output, wanted, common.ledger, settings_.overwrite);
+    if (std::error_code unknown;
+        common.folder_is_input && fs::exists(file.output, unknown) && !common.ledger.knows(wanted.name))
+      throw Error(fmt::format("Cannot write \"{}\": it is among the inputs. Choose another folder.",
+                              file.output.string()));
+    output_.emplace(common.folder, listed.name, wanted, common.ledger, settings_.overwrite);
     if (const BatchLedger::Entry* entry = output_->finished()) {
       file.outcome = Outcome::skipped;
       file.report.damaged = entry->damaged;
@@ -68,7 +73,7 @@ void BatchTask::perform(BatchWorker& worker, int cores, const JobControl& contro
     const Staging staging(file.output);
     settings_.path = staging.file();
     settings_.overwrite = false;
-    Report report = worker.run(as_file(file.input), settings_, cores, control);
+    Report report = worker.run(as_file(file.input), settings_, file.output, cores, control);
     if (report.interrupted) return;
     output_.value().install(staging.file(), report.damaged);
     report.written = file.output;

@@ -16,6 +16,7 @@ class BatchTask {
     Fingerprint filters;
     BatchLedger ledger;
     std::stop_token stop;
+    bool folder_is_input = false;
   };
 
   /// Finds out whether the file is finished or cannot be done, and otherwise leaves it for `perform`.

@@ -1,5 +1,7 @@
 #include "pipeline/batch_worker.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -17,6 +19,13 @@ std::size_t larger_area(const PlanRequest& request) {
   return std::max(area(request.input), area(request.output));
 }
 
+/// A playlist reads files that the batch has not listed.
+void refuse_replacing(const io::VideoSource& source, const std::filesystem::path& output) {
+  if (io::reads_file(source, output))
+    throw Error(
+        fmt::format("Cannot write \"{}\": it is part of the input. Choose another folder.", output.string()));
+}
+
 }  // namespace
 
 BatchWorker::BatchWorker(Common& common, ChosenBackend backend)
@@ -24,8 +33,8 @@ BatchWorker::BatchWorker(Common& common, ChosenBackend backend)
   settings_.pipeline.shard.reset();  // It chose the files; each is done whole.
 }
 
-Report BatchWorker::run(const std::filesystem::path& input, const io::OutputSettings& output, int cores,
-                        const JobControl& control) {
+Report BatchWorker::run(const std::filesystem::path& input, const io::OutputSettings& output,
+                        const std::filesystem::path& final_name, int cores, const JobControl& control) {
   // Footage is for one thread at a time, and a failed job may have left it and the chain anywhere.
   if (!std::exchange(last_job_ended_well_, false)) {
     chains_.clear();
@@ -45,7 +54,10 @@ Report BatchWorker::run(const std::filesystem::path& input, const io::OutputSett
   Tickets tickets;
   Ring ring(common_.stock);
   const Loan loan{backend_, ring,
-                  [&](const Route& route, bool still) { return admit(route, still, tickets, control.stop); },
+                  [&](const Route& route, bool still) {
+                    refuse_replacing(route.filtered, final_name);
+                    return admit(route, still, tickets, control.stop);
+                  },
                   [this](const PlanRequest& request) { return chain_for(request); }};
   Report report = run_file({}, settings_, control, &loan);
   last_job_ended_well_ = !report.interrupted;
@@ -57,7 +69,7 @@ io::OutputSettings BatchWorker::admit(const Route& route, bool still, Tickets& t
   io::OutputSettings output = settings_.output;
   output.cores = settings_.input.cores;
   const auto enter = [&](MemoryGate& gate, std::size_t bytes) {
-    if (!gate.has_room(bytes)) chains_.clear();  // No gate counts them meanwhile.
+    if (!gate.has_room(bytes)) drop_kept_memory();
     tickets.push_back(gate.enter(bytes, stop));
     // The cores of the jobs that it keeps out are its own.
     output.cores = std::max(output.cores, common_.shares.cores_for(bytes, gate.bound()));
@@ -66,6 +78,11 @@ io::OutputSettings BatchWorker::admit(const Route& route, bool still, Tickets& t
   if (backend_.gpu) enter(common_.gpu_gates.at(*backend_.gpu), memory.backend);
   enter(common_.gate, memory.host + (backend_.gpu ? 0 : memory.backend));
   return output;
+}
+
+void BatchWorker::drop_kept_memory() {
+  chains_.clear();
+  backend_.empty_gear();
 }
 
 std::shared_ptr<CompiledChain> BatchWorker::chain_for(const PlanRequest& request) {

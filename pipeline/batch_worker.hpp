@@ -22,15 +22,18 @@ class BatchWorker {
 
   BatchWorker(Common& common, ChosenBackend backend);
 
-  /// Filters `input` on `cores` of the machine. Throws as `run_file` does.
-  Report run(const std::filesystem::path& input, const io::OutputSettings& output, int cores,
-             const JobControl& control);
+  /// Filters `input` on `cores` of the machine. The output will be renamed to `final_name`. Throws as
+  /// `run_file` does.
+  Report run(const std::filesystem::path& input, const io::OutputSettings& output,
+             const std::filesystem::path& final_name, int cores, const JobControl& control);
 
  private:
   /// The memory that is held for a job.
   using Tickets = std::vector<std::shared_ptr<void>>;
 
   io::OutputSettings admit(const Route& route, bool still, Tickets& tickets, const std::stop_token& stop);
+  /// Lets go of what no gate counts while the worker waits.
+  void drop_kept_memory();
   std::shared_ptr<CompiledChain> chain_for(const PlanRequest& request);
 
   Common& common_;

@@ -38,6 +38,7 @@ using GpuTimeline = std::array<std::array<double, 2>, 3>;
 /// process, so one carrier after another may use them.
 struct CudaGear;
 std::shared_ptr<CudaGear> make_cuda_gear(int device);
+void empty_cuda_gear(CudaGear& gear, int device);
 
 /// `observer`, if any, gets every frame's timeline from `wait`. Without `gear`, the carrier makes its own.
 std::unique_ptr<Carrier> make_cuda_carrier(std::shared_ptr<Backend> backend, int device, int lanes,

@@ -25,6 +25,12 @@ void ChosenBackend::keep_gear() {
 #endif
 }
 
+void ChosenBackend::empty_gear() const {
+#ifdef FRAMEFUSE_WITH_CUDA
+  if (gear) empty_cuda_gear(*gear, gpu.value());
+#endif
+}
+
 ChosenBackend choose_backend(const PipelineSettings& settings, const std::string& reason_for_cpu) {
   const TraceRange range("start the back end");
   const auto cpu = [&](std::string reason) {

@@ -18,6 +18,8 @@ struct ChosenBackend {
   [[nodiscard]] std::unique_ptr<Carrier> make_carrier(int lanes) const;
   /// From now on its carriers, of which there is one at a time, share what takes long to make.
   void keep_gear();
+  /// Frees the GPU memory in it, for its copies too. Not while a carrier exists.
+  void empty_gear() const;
 };
 
 /// Starts the back end that `settings` ask for, which for CUDA takes a while. With auto, a `reason_for_cpu`

@@ -57,11 +57,8 @@ Fingerprint add_contents(Fingerprint result, const fs::path& path) {
 
 /// Footage may be a sequence of numbered pictures.
 Fingerprint contents_of(const fs::path& path) {
-  const auto sequence = io::NumberedName::parse(path);
-  if (std::error_code unknown; !sequence || fs::exists(path, unknown)) return add_contents(0, path);
   Fingerprint result = 0;
-  for (const std::int64_t number : sequence->existing())
-    result = add_contents(result, sequence->path_of(number));
+  for (const fs::path& file : io::files_named(path)) result = add_contents(result, file);
   return result;
 }
 

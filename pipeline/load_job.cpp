@@ -4,19 +4,33 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <set>
 
 #include "framefuse/error.hpp"
+#include "io/file_identity.hpp"
+#include "io/numbered_name.hpp"
 
 namespace framefuse {
 namespace {
 
+std::vector<io::FileIdentity> identities_of(const std::filesystem::path& path) {
+  std::vector<io::FileIdentity> identities;
+  for (const std::filesystem::path& file : io::files_named(path))
+    std::ranges::copy(io::identify(file), std::back_inserter(identities));
+  return identities;
+}
+
 void refuse_overwriting(const JobSettings& settings) {
+  std::set<io::FileIdentity> written;
   for (const std::filesystem::path& output : output_files(settings)) {
-    for (const FilterSpec& filter : settings.listed_filters) {
-      for (const std::string& key : file_keys(filter)) {
-        if (std::error_code missing; std::filesystem::equivalent(filter.text(key), output, missing))
-          throw KeyError(filter, key, "is also the output; an input is never overwritten");
-      }
+    for (const io::FileIdentity& file : identities_of(output)) written.insert(file);
+  }
+  if (written.empty()) return;
+  for (const FilterSpec& filter : settings.listed_filters) {
+    for (const std::string& key : file_keys(filter)) {
+      if (std::ranges::any_of(identities_of(filter.text(key)),
+                              [&](const auto& file) { return written.contains(file); }))
+        throw KeyError(filter, key, "is also the output; an input is never overwritten");
     }
   }
 }

@@ -6,6 +6,8 @@
 #include <memory>
 #include <string_view>
 
+#include "framefuse/error.hpp"
+
 struct CUctx_st;
 
 namespace framefuse::cuda {
@@ -28,6 +30,16 @@ class DeviceScope {
  private:
   CUctx_st* previous_;
 };
+
+/// For destructors: runs `work` with the device current, unless the device is gone, and all it held with it.
+template <class Work>
+void clean_up_on(int device, const Work& work) noexcept {
+  try {
+    const DeviceScope scope(device);
+    work();
+  } catch (const Error&) {
+  }
+}
 
 struct Release {
   void operator()(cudaStream_t stream) const { log_failure(cudaStreamDestroy(stream), "destroy a stream"); }

@@ -17,7 +17,12 @@ constexpr int timing_interval = 16;
 std::shared_ptr<void> pin(void* start, std::size_t bytes) {
   cuda::check(cudaHostRegister(start, bytes, cudaHostRegisterPortable),
               fmt::format("pin {} MiB more of host memory", (bytes >> 20) + 1));
-  return {start, [](void* pinned) { cuda::log_failure(cudaHostUnregister(pinned), "unpin memory"); }};
+  int device = 0;
+  cuda::log_failure(cudaGetDevice(&device), "ask for the current GPU");
+  // On a thread that has no device yet, the call would start one on GPU 0.
+  return {start, [device](void* pinned) {
+            cuda::clean_up_on(device, [&] { cuda::log_failure(cudaHostUnregister(pinned), "unpin memory"); });
+          }};
 }
 
 /// A copy on the GPU of a frame's whole span, so that a transfer is one call.
@@ -185,6 +190,11 @@ std::unique_ptr<Carrier> make_cuda_carrier(std::shared_ptr<Backend> backend, int
   if (!gear) gear = make_cuda_gear(device);
   return std::make_unique<CudaCarrier>(std::move(backend), device, lanes, std::move(observer),
                                        std::move(gear));
+}
+
+void empty_cuda_gear(CudaGear& gear, int device) {
+  const cuda::DeviceScope scope(device);
+  gear.lanes.clear();
 }
 
 }  // namespace framefuse

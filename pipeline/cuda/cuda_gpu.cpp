@@ -47,11 +47,8 @@ class DevicePool : public std::enable_shared_from_this<DevicePool> {
 
  private:
   void release(void* start) noexcept {
-    try {
-      const cuda::DeviceScope scope(device_);
-      cuda::log_failure(cudaFreeAsync(start, stream_.get()), "free GPU memory");
-    } catch (const Error&) {  // The device is gone, and its memory with it.
-    }
+    cuda::clean_up_on(device_,
+                      [&] { cuda::log_failure(cudaFreeAsync(start, stream_.get()), "free GPU memory"); });
   }
 
   int device_;
@@ -66,11 +63,7 @@ class CudaGpu : public io::Gpu, public std::enable_shared_from_this<CudaGpu> {
   CudaGpu& operator=(const CudaGpu&) = delete;
 
   ~CudaGpu() override {
-    try {
-      const cuda::DeviceScope scope(device_);  // nvJPEG's objects belong to it.
-      nvjpeg_.reset();
-    } catch (const Error&) {  // The device is gone, and they with it.
-    }
+    cuda::clean_up_on(device_, [this] { nvjpeg_.reset(); });
   }
 
   std::shared_ptr<std::byte> acquire(std::size_t bytes) override {

@@ -416,3 +416,35 @@ def test_a_gpu_that_is_demanded_and_missing_fails_the_batch(framefuse, put, tmp_
     flags = ["--backend", "cuda", "--set", "pipeline.devices=255", "-f", "invert"]
     assert "cuda back end cannot be used" in framefuse("batch", "-o", "out", *flags, "in", status=1).stderr
     assert tree(tmp_path / "out") == set()
+
+
+def test_another_file_at_the_same_path_does_not_cost_the_earlier_output(batch, put, tmp_path):
+    outputs = []
+    for sample in ("still.png", "other.png", "still.png"):
+        put("card/a.png", sample=sample)
+        report = batch("-f", "invert", "card")
+        outputs.append((tmp_path / "out/a.png").read_bytes())
+    assert "out/.framefuse-replaced/a.2.png" in report["log"]
+    assert [(tmp_path / "out/.framefuse-replaced" / name).read_bytes() for name in ("a.png", "a.2.png")] == outputs[:2]
+    assert outputs[0] != outputs[1]
+
+
+def test_not_even_y_replaces_an_original(framefuse, batch, put, tmp_path):
+    put("in/a.mp4", "out/a.mp4", "out/1.png", "in/1.png")
+    (tmp_path / "out/a.ffconcat").write_text("ffconcat version 1.0\nfile a.mp4\n")
+    before = {name: (tmp_path / name).read_bytes() for name in ("out/a.mp4", "out/1.png")}
+    assert "among the inputs" in batch("-y", "-f", "invert", "in", "out", status=1)["log"]
+    assert "part of the input" in batch("-y", "--extension", "mp4", "out/a.ffconcat", status=1)["log"]
+    overlay = ["-y", "-f", "overlay file=out/%d.png"]
+    framefuse("batch", *overlay, "-o", "out", "in/1.png", status=2)
+    framefuse("run", *overlay, "-i", "in/1.png", "-o", "out/1.png", status=2)
+    framefuse("batch", "-y", "--set", "output.format=null", "-o", "out", "in", status=2)
+    assert {name: (tmp_path / name).read_bytes() for name in before} == before
+
+
+def test_a_videos_bit_rate_and_profile_do_not_reach_photos(framefuse, batch, tmp_path):
+    make(tmp_path / "a.jpg", pattern("640x480"), "-frames:v 1")
+    keys = ["b=100k", "maxrate=1M", "profile=high", "pixel_format=yuv420p10le"]
+    batch(*(word for key in keys for word in ("--set", f"output.{key}")), "a.jpg")
+    framefuse("batch", "-o", "plain", "a.jpg")
+    assert (tmp_path / "out/a.jpg").read_bytes() == (tmp_path / "plain/a.jpg").read_bytes()
