@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "io/encoder_options.hpp"
+#include "io/encode/encoder_options.hpp"
 #include "io/pixel_format.hpp"
 
 namespace framefuse::io {

@@ -6,13 +6,13 @@
 #include <deque>
 
 #include "framefuse/error.hpp"
-#include "io/encoder_options.hpp"
-#include "io/live_options.hpp"
-#include "io/other_tracks.hpp"
-#include "io/output_format.hpp"
-#include "io/part_file.hpp"
+#include "io/encode/encoder_options.hpp"
+#include "io/encode/other_tracks.hpp"
+#include "io/encode/output_format.hpp"
+#include "io/encode/video_encoder.hpp"
+#include "io/live/live_options.hpp"
+#include "io/parts/part_file.hpp"
 #include "io/slot_frame.hpp"
-#include "io/video_encoder.hpp"
 
 namespace framefuse::io {
 namespace {

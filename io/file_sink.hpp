@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "io/frame.hpp"
-#include "io/part_label.hpp"
+#include "io/parts/part_label.hpp"
 #include "io/settings.hpp"
 #include "io/video_source.hpp"
 

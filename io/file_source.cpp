@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "framefuse/error.hpp"
-#include "io/cut_reader.hpp"
-#include "io/display_matrix.hpp"
+#include "io/decode/cut_reader.hpp"
+#include "io/decode/display_matrix.hpp"
+#include "io/decode/thumbnail.hpp"
 #include "io/pixel_format.hpp"
 #include "io/scaler.hpp"
 #include "io/slot_frame.hpp"
-#include "io/thumbnail.hpp"
 
 namespace framefuse::io {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "io/parts/shard_plan.hpp"
 #include "io/settings.hpp"
-#include "io/shard_plan.hpp"
 #include "io/video_source.hpp"
 
 namespace framefuse::io {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "io/gpu_jpeg_encoder.hpp"
+#include "io/encode/gpu_jpeg_encoder.hpp"
+#include "io/encode/stoppable_encoder.hpp"
 #include "io/jpeg.hpp"
 #include "io/scaler.hpp"
 #include "io/slot_frame.hpp"
-#include "io/stoppable_encoder.hpp"
 
 namespace framefuse::io {
 

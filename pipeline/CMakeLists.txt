@@ -24,7 +24,7 @@ if(CUDAToolkit_FOUND)
   endif()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp batch/*.cpp live/*.cpp)
 list(REMOVE_ITEM sources ${relay_sources} library_log.cpp)
 add_library(framefuse_pipeline STATIC ${sources})
 target_link_libraries(framefuse_pipeline PUBLIC framefuse_relay framefuse_config framefuse_io)

@@ -2,9 +2,9 @@
 
 #include "framefuse/error.hpp"
 #include "io/codecs.hpp"
-#include "io/video_device.hpp"
+#include "io/live/video_device.hpp"
 #include "pipeline/file_job.hpp"
-#include "pipeline/live_job.hpp"
+#include "pipeline/live/live_job.hpp"
 #include "pipeline/load_job.hpp"
 #include "pipeline/shard_job.hpp"
 #include "pipeline/text_section.hpp"

@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "framefuse/error.hpp"
-#include "io/joiner.hpp"
+#include "io/parts/joiner.hpp"
 #include "pipeline/stopwatch.hpp"
 
 namespace framefuse {

@@ -3,7 +3,7 @@
 #include "config/job_settings.hpp"
 #include "io/file_sink.hpp"
 #include "io/file_source.hpp"
-#include "io/shard_source.hpp"
+#include "io/parts/shard_source.hpp"
 #include "pipeline/route.hpp"
 
 namespace framefuse {

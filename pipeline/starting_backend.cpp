@@ -6,7 +6,7 @@
 #include <cmath>
 #include <thread>
 
-#include "io/gpu_encoders.hpp"
+#include "io/encode/gpu_encoders.hpp"
 
 namespace framefuse {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/parallel_encoder.hpp"
+#include "io/encode/parallel_encoder.hpp"
 
 #include <gtest/gtest.h>
 

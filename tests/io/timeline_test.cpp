@@ -1,4 +1,4 @@
-#include "io/timeline.hpp"
+#include "io/decode/timeline.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "io/worker.hpp"
+#include "io/encode/worker.hpp"
 
 #include <gtest/gtest.h>
 

@@ -8,7 +8,7 @@
 #include <future>
 #include <thread>
 
-#include "pipeline/batch_shares.hpp"
+#include "pipeline/batch/batch_shares.hpp"
 
 namespace framefuse {
 namespace {

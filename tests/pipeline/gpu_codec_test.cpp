@@ -6,7 +6,7 @@ extern "C" {
 
 #include <random>
 
-#include "io/cuda_frame_encoder.hpp"
+#include "io/encode/cuda_frame_encoder.hpp"
 #include "io/pixel_format.hpp"
 #include "io/slot_frame.hpp"
 #include "pipeline/chosen_backend.hpp"

@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "framefuse/error.hpp"
-#include "io/camera_mode.hpp"
-#include "pipeline/live_relay.hpp"
+#include "io/live/camera_mode.hpp"
+#include "pipeline/live/live_relay.hpp"
 #include "pipeline/ring.hpp"
 #include "tests/support/backends.hpp"
 
