@@ -223,12 +223,10 @@ class CudaProgram : public Program {
   }
 
   ~CudaProgram() override {
-    try {
-      const cuda::DeviceScope scope(device_);
+    cuda::clean_up_on(device_, [this] {
       if (has_run_) cuda::log_failure(cudaDeviceSynchronize(), "wait for the GPU");
       launches_.clear();
-    } catch (const Error&) {  // The device is gone, and its modules with it.
-    }
+    });
   }
 
   void run(const Bindings& bindings, CUstream_st* stream) override {

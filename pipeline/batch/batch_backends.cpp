@@ -45,7 +45,7 @@ std::vector<ChosenBackend> start_backends(const JobSettings& settings, bool few_
       (pipeline.backend == BackendChoice::automatic && !reason.empty())) {
     devices = {0};
   } else if (devices.empty()) {
-    devices.resize(std::max<std::size_t>(describe_gpus().size(), 1));
+    devices.resize(std::max(count_gpus(), 1));
     std::iota(devices.begin(), devices.end(), 0);
   }
   // Of all that are visible, one that works is enough.
