@@ -13,6 +13,7 @@ struct JpegSegment {
   static constexpr int baseline_frame = 0xC0;
   static constexpr int huffman_tables = 0xC4;
   static constexpr int scan = 0xDA;
+  static constexpr int restart_interval = 0xDD;
   static constexpr int comment = 0xFE;
 
   std::span<const std::uint8_t> bytes;

@@ -60,6 +60,7 @@ struct InputSettings {
   bool starts_midway = false;  ///< Set by FileSource for a decoder that starts at a split point.
   /// Set by a job whose filters take frames on a GPU. Ready once CUDA has started; null for the CPU.
   std::shared_future<std::shared_ptr<Gpu>> gpu;
+  bool shares_gpu = false;  ///< Other inputs are decoded through the same `gpu`, as in a batch.
 
   bool live = false;  ///< The newest frame wins. What follows applies only then.
   bool loop = false;

@@ -45,6 +45,7 @@ StartingBackend::StartingBackend(const JobSettings& settings, const ChosenBacken
       gives_gpu_early_(lent != nullptr || input_.live || input_.decoder == io::CodecPlace::gpu) {
   input_.gpu = gpu_.get_future().share();
   if (lent != nullptr) {
+    input_.shares_gpu = true;
     gpu_.set_value(lent->codecs);
     starting_ = std::async(std::launch::deferred, [lent] { return *lent; });
   } else if (settings_decide(settings)) {

@@ -12,14 +12,32 @@ namespace {
 
 constexpr std::string_view action = "Cannot read a JPEG picture's header";
 
-/// Whether the first scan runs to the file's end marker, which cameras may pad. nvJPEG does not tell of a
-/// picture that is cut short, and would pass over a second field.
-bool is_one_whole_scan(std::span<const std::uint8_t> scan) {
+int number_at(std::span<const std::uint8_t> bytes, std::size_t at) {
+  return at + 1 < bytes.size() ? bytes[at] << 8 | bytes[at + 1] : 0;
+}
+
+/// How many restart markers a whole scan has.
+int restarts_in(const std::vector<JpegSegment>& header, const JpegSegment& layout, int width, int height) {
+  const auto restart = std::ranges::find(header, JpegSegment::restart_interval, &JpegSegment::marker);
+  const int interval = restart != header.end() ? number_at(restart->bytes, 4) : 0;
+  if (interval == 0) return 0;
+  constexpr std::size_t luma_at = 10;
+  const int blocks = number_at(layout.bytes, luma_at);  // Across and down, in its lowest two digits.
+  const auto units = [](int size, int count) { return (size - 1) / (8 * std::max(count, 1)) + 1; };
+  return (units(width, blocks >> 4 & 15) * units(height, blocks & 15) - 1) / interval;
+}
+
+/// Whether the first scan has all its restarts and runs to the file's end marker, which cameras may pad.
+/// nvJPEG does not tell of missing data, and would pass over a second field.
+bool is_one_whole_scan(std::span<const std::uint8_t> scan, int restarts) {
   const std::string_view bytes(reinterpret_cast<const char*>(scan.data()), scan.size());
   for (std::size_t at = 0; (at = bytes.find('\xFF', at)) < bytes.size() - 1; ++at) {
     const int marker = scan[at + 1];
-    const bool is_restart = marker >> 3 == 0xD0 >> 3;
-    if (marker != 0 && marker != 0xFF && !is_restart) return marker == 0xD9;
+    if (marker >> 3 == 0xD0 >> 3) {
+      --restarts;
+    } else if (marker != 0 && marker != 0xFF) {
+      return marker == 0xD9 && restarts <= 0;
+    }
   }
   return false;
 }
@@ -77,13 +95,13 @@ FramePtr GpuJpegDecoder::decode(const AVPacket& packet) {
   const std::vector<JpegSegment> header = jpeg_header(file);
   const auto layout = std::ranges::find(header, JpegSegment::baseline_frame, &JpegSegment::marker);
   constexpr std::size_t size_at = 5;
-  if (layout == header.end() || layout->bytes.size() < size_at + 4) return nullptr;
-  const int height = layout->bytes[size_at] << 8 | layout->bytes[size_at + 1];
-  const int width = layout->bytes[size_at + 2] << 8 | layout->bytes[size_at + 3];
+  if (layout == header.end()) return nullptr;
+  const int height = number_at(layout->bytes, size_at);
+  const int width = number_at(layout->bytes, size_at + 2);
   const auto header_bytes =
       static_cast<std::size_t>(std::to_address(header.back().bytes.end()) - file.data());
   if (width == 0 || height == 0 || height < stream_height_ || header_bytes == file.size() ||
-      !is_one_whole_scan(file.subspan(header_bytes)))
+      !is_one_whole_scan(file.subspan(header_bytes), restarts_in(header, *layout, width, height)))
     return nullptr;
   const bool swaps_chroma = header_reader_->codec_tag == MKTAG('M', 'T', 'S', 'J');
   if (swaps_chroma || std::ranges::any_of(header, names_odd_encoder)) return nullptr;

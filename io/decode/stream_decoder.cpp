@@ -55,17 +55,18 @@ std::string StreamDecoder::obstacle_on(Gpu& gpu) const {
     const std::string obstacle = nvdec_obstacle(stream_);
     return obstacle.empty() ? "" : "NVDEC: " + obstacle;
   }
+  // Where a picture's data ends early, the engines leave the rest of the picture that they decoded before.
+  if (settings_.shares_gpu) return "with nvJPEG, a damaged picture could show another file of the batch";
   std::string obstacle = gpu.jpeg_obstacle();
   if (obstacle.empty() && settings_.decoder == CodecPlace::automatic && !gpu.has_jpeg_hardware())
     obstacle = "this card has no JPEG decoder";
   return obstacle;
 }
 
-/// Under auto, only JPEG starts on the GPU, and a file does not wait for CUDA to start.
+/// Under auto, only live JPEG starts on the GPU: a file does not wait for CUDA to start.
 std::shared_ptr<Gpu> StreamDecoder::first_gpu() {
-  const bool is_wanted =
-      settings_.decoder == CodecPlace::gpu ||
-      (settings_.decoder == CodecPlace::automatic && is_jpeg(stream_) && (settings_.live || gpu_is_known()));
+  const bool is_wanted = settings_.decoder == CodecPlace::gpu ||
+                         (settings_.decoder == CodecPlace::automatic && is_jpeg(stream_) && settings_.live);
   if (!is_wanted || !settings_.gpu.valid() || !settings_.gpu.get()) return nullptr;
   const std::string obstacle = obstacle_on(*settings_.gpu.get());
   log_refusal(obstacle);
@@ -75,13 +76,13 @@ std::shared_ptr<Gpu> StreamDecoder::first_gpu() {
 bool StreamDecoder::suits_a_gpu() const {
   if (settings_.decoder == CodecPlace::cpu) return false;
   const bool may_split = (is_file_ || settings_.decoders > 1) && split_points_.obstacle().empty();
-  return is_jpeg(stream_) || (may_split && nvdec_obstacle(stream_).empty());
+  return (is_jpeg(stream_) && !settings_.shares_gpu) || (may_split && nvdec_obstacle(stream_).empty());
 }
 
 void StreamDecoder::log_refusal(const std::string& refusal) {
   if (refusal.empty() || has_logged_refusal_.exchange(true)) return;
   // In a batch, it would be said of file after file.
-  const bool is_routine = settings_.decoder == CodecPlace::automatic && settings_.cores > 0;
+  const bool is_routine = settings_.decoder == CodecPlace::automatic && settings_.shares_gpu;
   spdlog::log(is_routine ? spdlog::level::debug : spdlog::level::info, "decoding in software: {}", refusal);
 }
 

@@ -200,6 +200,11 @@ def test_nvjpeg_takes_a_cameras_pictures_without_huffman_tables(framefuse, tmp_p
     assert "decoding in software" not in log
     assert np.abs(found - samples(framefuse, "camera.mjpeg", *SERIAL)[0]).max() <= 2
 
+    middle = len(bare[9]) // 2
+    bare[9] = bare[9][:middle] + bare[9][middle + len(bare[9]) // 8 :]
+    (tmp_path / "camera.mjpeg").write_bytes(b"".join(bare))
+    assert "decoding in software" in samples(framefuse, "camera.mjpeg", *ON_GPU, status=None)[1]
+
 
 @pytest.mark.usefixtures("gpu")
 def test_nvjpeg_keeps_a_stills_orientation_and_leaves_a_cut_one_to_software(framefuse, tmp_path):
@@ -223,6 +228,6 @@ def test_a_jpeg_that_ends_early_shows_nothing_of_another_file(framefuse, tmp_pat
     whole = make(tmp_path / "gray.jpg", f"-f lavfi -i color=gray:640x480 -vf {noise}").read_bytes()
     (tmp_path / "in" / "short.jpg").write_bytes(whole[: len(whole) // 3] + b"\xff\xd9")
     job = ["--backend", framefuse.backend, "-j", "1", "-f", "flip", "--extension", "png", "-o", "out", "in"]
-    assert framefuse("batch", *job, status=None).returncode in (0, 3)
+    framefuse("batch", *ON_GPU, *job, status=3)
     red, green, _ = Media(tmp_path / "out" / "short.png").pictures.reshape(-1, 3).T
     assert (red - green).max() < 100

@@ -62,7 +62,9 @@ def test_nvenc_works_or_names_the_cause_and_the_remedy(framefuse, tmp_path):
     if b"h264_nvenc" not in ffmpeg("-encoders"):
         pytest.skip("this FFmpeg has no NVENC")
     source = make(tmp_path / "in.mp4", pattern("320x240"), tone())
-    result = framefuse("run", "-i", source, "-o", "out.mp4", "-f", "invert", "--set", "output.codec=h264_nvenc", status=None)
+    result = framefuse(
+        "run", "-i", source, "-o", "out.mp4", "-f", "invert", "--set", "output.codec=h264_nvenc", status=None
+    )
     if re.search(r"encoders: .*h264_nvenc", framefuse("devices").stdout):
         assert result.returncode == 0, result.stderr
         assert_only_pixels_changed(Media(tmp_path / "out.mp4"), Media(source))
