@@ -48,7 +48,7 @@ void through_the_ring(benchmark::State& state, const std::vector<std::string>& f
   Stream stream({.filters = filters, .settings = {"pipeline.backend=cuda"}}, type, type);
   {
     std::vector<Frame> slots;
-    for (int slot = 0; slot < 16; ++slot) fill_with_noise(slots.emplace_back(stream.acquire()).image());
+    for (int slot = 0; slot < 32; ++slot) fill_with_noise(slots.emplace_back(stream.acquire()).image());
   }
   const auto run_batch = [&] {
     const std::jthread pusher([&] {

@@ -22,7 +22,7 @@ def segments(session):
     serial = jobs.settings("input.decoders=1", "output.encoders=1")
     row = {
         "serial": SEAMLESS.measure_ours(session, *serial, stem="serial"),
-        "parallel": SEAMLESS.measure_ours(session, stem="parallel"),
+        "parallel": SEAMLESS.measure_ours(session, *jobs.settings("output.encoders=3"), stem="parallel"),
     }
     source = SEAMLESS.clip(session).path
 

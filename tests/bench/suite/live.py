@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .jobs import settings
-from .process import Failed, failure, run, started
+from .process import Failed, failure, started
 from .session import Step
 
 CHAIN = "[filter.equalize]\n[filter.blur]\nsigma = {}\n[filter.adjust]\ncontrast = 1.1\nsaturation = 1.2\n"
@@ -77,7 +77,12 @@ def on_cores(count):
 
 def warm(session, arguments):
     session.media.made("live.ini", lambda path: path.write_text(CHAIN.format(2.0)))
-    run(*command(session, 2, arguments))
+    # On a GPU, a first run also compiles the passes of other values, in the background.
+    job = command(session, 3000, (*arguments, "--verbose"))
+    with started(job, stderr=subprocess.PIPE, text=True, errors="replace") as process:
+        for line in process.stderr:
+            if line.startswith(("every value's passes are compiled", "back end: cpu")):
+                return
 
 
 def paced(name, title, rate, source, cores=None):

@@ -106,7 +106,10 @@ def segments(rows):
             f"{side['psnr']:.2f} dB",
             figure(side["peak_mib"], "MiB"),
         ]
-        for title, key in (("One decoder, one encoder", "serial"), ("Default settings", "parallel"))
+        for title, key in (
+            ("One decoder, one encoder", "serial"),
+            ("Decoders as by default, three encoders", "parallel"),
+        )
         for side in [rows["segments/x264"][key]]
     ]
     return table(["run", "frames", "speed", "limit", "video", "luma PSNR", "peak memory"], lines)
