@@ -155,8 +155,8 @@ std::span<std::byte> span_of(const Image& image) {
   return {begin, end};
 }
 
-int queue_depth(const ImageType& type, int most) {
-  return static_cast<int>(std::clamp<std::size_t>((128U << 20) / frame_bytes(type), 1, most));
+int queue_depth(const ImageType& type) {
+  return static_cast<int>(std::clamp<std::size_t>((128U << 20) / frame_bytes(type), 1, 4));
 }
 
 }  // namespace framefuse

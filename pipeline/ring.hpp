@@ -60,6 +60,6 @@ class SlotStock {
 std::span<std::byte> span_of(const Image& image);
 
 /// How many frames of `type` a queue between two stages holds.
-int queue_depth(const ImageType& type, int most = 4);
+int queue_depth(const ImageType& type);
 
 }  // namespace framefuse

@@ -50,9 +50,7 @@ Stream::Stream(const Config& config, const ImageType& input, const ImageType& ou
   const auto chain = std::make_shared<CompiledChain>(backend.backend, settings.filters, state_->request);
   require_single_rate(chain->facts());
   chain->prepare(false);
-  // A small frame crosses a fast link in less time than a thread takes to wake.
-  constexpr int most = 12;
-  state_->capacity = std::min(queue_depth(input, most), queue_depth(output, most));
+  state_->capacity = std::min(queue_depth(input), queue_depth(output));
   state_->stage.emplace(backend.make_carrier(FilterStage::lanes_for(state_->capacity)), state_->capacity,
                         chain);
   if (state_->reloader) state_->reloader->start(*state_->stage, chain, backend, false);

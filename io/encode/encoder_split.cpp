@@ -114,13 +114,13 @@ std::string obstacle_of(const AVCodecContext& encoder, const OutputSettings& set
   return "";
 }
 
-/// The rule of `encoders = 0`: one more than it takes to fill the cores, since each is slow to start and end.
+/// The rule of `encoders = 0`: as many as it takes to fill the cores.
 int encoders_that_pay(const AVCodecContext& encoder, int cores) {
   const char* name = encoder.codec->name;
   const double lines = std::sqrt(encoder.width * 9.0 / 16 * encoder.height);  // As if it were 16:9.
   double busy = cores;  // The cores that one encoder keeps at work.
   if (is_one_of(name, x26x)) {
-    busy = std::max(2.0, lines / 64);
+    busy = std::max(2.0, lines / 100);
   } else if (is_one_of(name, vpx_and_aom)) {
     busy = std::max(2.0, lines / 250);
   } else if (is_one_of(name, "ffv1")) {
@@ -129,7 +129,7 @@ int encoders_that_pay(const AVCodecContext& encoder, int cores) {
              (encoder.codec->capabilities & AV_CODEC_CAP_FRAME_THREADS) == 0) {
     busy = 1;
   }
-  return busy >= cores ? 1 : std::min(static_cast<int>(std::ceil(cores / busy)) + 1, 16);
+  return busy >= cores ? 1 : std::min(static_cast<int>(std::ceil(cores / busy)), 16);
 }
 
 }  // namespace
