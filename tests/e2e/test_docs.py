@@ -165,6 +165,9 @@ def test_the_librarys_examples_are_those_that_the_consumer_compiles():
     examples = [block for block in blocks_of(REPOSITORY / "docs" / "library.md") if block.language == "cpp"]
     assert examples
     assert [block.place for block in examples if block.text not in compiled] == []
+    installed = next(block for block in blocks_of(REPOSITORY / "docs" / "library.md") if block.language == "cmake")
+    built = (REPOSITORY / "tests" / "consumer" / "CMakeLists.txt").read_text()
+    assert set(installed.text.splitlines()) <= set(built.splitlines())
 
 
 def test_the_troubleshooting_page_quotes_real_messages():

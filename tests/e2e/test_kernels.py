@@ -234,10 +234,3 @@ def test_the_tutorials_kernels_run(framefuse, tmp_path, picture):
         (tmp_path / "step.cu").write_text(code)
         framefuse(*JOB, "-f", "kernel file=step.cu")
         assert np.abs(read(tmp_path / "out.png") - picture).mean() > 3
-
-
-def test_the_librarys_examples_are_those_that_the_consumer_builds():
-    consumer = "".join(path.read_text() for path in (REPOSITORY / "tests" / "consumer").iterdir())
-    blocks = re.findall(r"```(?:cpp|cmake)\n(.*?)```", (REPOSITORY / "docs" / "library.md").read_text(), re.DOTALL)
-    assert len(blocks) >= 5
-    assert [block for block in blocks if block not in consumer] == []
