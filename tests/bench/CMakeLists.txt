@@ -15,3 +15,7 @@ if(FRAMEFUSE_NPP_INCLUDE)
   target_link_directories(framefuse_bench PRIVATE ${FRAMEFUSE_NPP_PREFIX}/lib ${CUDAToolkit_LIBRARY_DIR})
   target_link_libraries(framefuse_bench PRIVATE nppial nppicc nppidei nppif nppig nppist nppitc nppc)
 endif()
+if(FRAMEFUSE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # With a sanitizer, GCC 12 warns wrongly inside its own <regex>.
+  set_source_files_properties(on_device.cpp PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)
+endif()
