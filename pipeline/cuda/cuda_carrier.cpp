@@ -78,10 +78,7 @@ struct Lane {
 }  // namespace
 
 struct CudaGear {
-  /// One for each stage, and a second for each transfer: lanes take turns on the two, so that the link is not
-  /// idle while a stream records and waits for events.
-  std::array<cuda::Stream, 5> streams{cuda::make_stream(), cuda::make_stream(), cuda::make_stream(),
-                                      cuda::make_stream(), cuda::make_stream()};
+  std::array<cuda::Stream, 3> streams{cuda::make_stream(), cuda::make_stream(), cuda::make_stream()};
   cuda::Event origin = cuda::make_event();
   std::vector<std::unique_ptr<Lane>> lanes;  ///< Each is made when a frame first takes it.
 };
@@ -98,7 +95,7 @@ class CudaCarrier : public Carrier {
         gear_(std::move(gear)),
         observer_(std::move(observer)) {
     if (std::ssize(gear_->lanes) < lanes) gear_->lanes.resize(lanes);
-    if (observer_) record(gear_->origin, gear_->streams[upload].get());
+    if (observer_) record(gear_->origin, upload);
   }
 
   ~CudaCarrier() override {
@@ -115,9 +112,9 @@ class CudaCarrier : public Carrier {
     const Image to = lane.output.reflect(output, *backend_);
     // The first frame pays for first uses, so it stands for no other.
     lane.timed = observer_ || stamp.number % timing_interval == 1;
-    queue(index, upload, [&](cudaStream_t stream) { lane.input.upload(stream); });
-    queue(index, filter, [&](cudaStream_t stream) { chain.run(from, to, stamp, stream); });
-    queue(index, download, [&](cudaStream_t stream) { lane.output.download(stream); });
+    queue(lane, upload, [&](cudaStream_t stream) { lane.input.upload(stream); });
+    queue(lane, filter, [&](cudaStream_t stream) { chain.run(from, to, stamp, stream); });
+    queue(lane, download, [&](cudaStream_t stream) { lane.output.download(stream); });
   }
 
   void wait(int index) override {
@@ -153,23 +150,21 @@ class CudaCarrier : public Carrier {
   }
 
  private:
-  static void record(const cuda::Event& event, cudaStream_t stream) {
-    cuda::check(cudaEventRecord(event.get(), stream), "queue work on the GPU");
+  void record(const cuda::Event& event, Stage stage) const {
+    cuda::check(cudaEventRecord(event.get(), gear_->streams[stage].get()), "queue work on the GPU");
   }
 
-  /// Each stage has its own streams and waits only for this frame's stage before, so frames overlap.
+  /// Each stage has its own stream and waits only for this frame's stage before, so frames overlap.
   template <class Work>
-  void queue(int index, Stage stage, const Work& work) const {
+  void queue(const Lane& lane, Stage stage, const Work& work) const {
     const TraceRange range(stage_names[stage]);
-    const Lane& lane = *gear_->lanes[index];
-    constexpr std::array of_odd_lanes{3, int{filter}, 4};
-    cudaStream_t stream = gear_->streams[index % 2 == 0 ? int{stage} : of_odd_lanes[stage]].get();
+    cudaStream_t stream = gear_->streams[stage].get();
     if (stage != upload)
       cuda::check(cudaStreamWaitEvent(stream, lane.done[stage - 1].get()), "queue work on the GPU");
-    if (lane.timed) record(lane.began[stage], stream);
+    if (lane.timed) record(lane.began[stage], stage);
     work(stream);
-    if (lane.timed) record(lane.ended[stage], stream);
-    record(lane.done[stage], stream);
+    if (lane.timed) record(lane.ended[stage], stage);
+    record(lane.done[stage], stage);
   }
 
   std::shared_ptr<Backend> backend_;

@@ -48,7 +48,7 @@ void through_the_ring(benchmark::State& state, const std::vector<std::string>& f
   Stream stream({.filters = filters, .settings = {"pipeline.backend=cuda"}}, type, type);
   {
     std::vector<Frame> slots;
-    for (int slot = 0; slot < 16; ++slot) fill_with_noise(slots.emplace_back(stream.acquire()).image());
+    for (int slot = 0; slot < 32; ++slot) fill_with_noise(slots.emplace_back(stream.acquire()).image());
   }
   const auto run_batch = [&] {
     const std::jthread pusher([&] {
@@ -78,12 +78,6 @@ void overlap(benchmark::State& state) {
       for (int frame = 0; frame < batch; ++frame) stage.push(ring.make_frame(type), ring.make_frame(type));
     });
     for (int frame = 0; frame < batch; ++frame) stage.receive();
-  }
-  // A transfer may wait behind the one before it, which is on the other stream.
-  for (std::size_t frame = 1; frame < timelines.size(); ++frame) {
-    for (std::size_t step = 0; step < timelines[frame].size(); ++step) {
-      for (double& time : timelines[frame][step]) time = std::max(time, timelines[frame - 1][step][1]);
-    }
   }
   const auto shared_time = [&](int stage_a, int stage_b) {
     double seconds = 0;

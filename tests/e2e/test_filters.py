@@ -125,18 +125,29 @@ def job(tmp_path) -> list:
     return ["-i", make(tmp_path / "in.y4m", pattern("32x32", seconds=0.1)), "-o", "out.y4m", "-f", "invert"]
 
 
+def run_of_unknown_length(framefuse, job, *more, **options) -> str:
+    """Through a pipe, a job may be of any size. Gives the log."""
+    piped = ["-i", "-", *job[2:], "--backend", "auto", *more]
+    return framefuse("run", *piped, input=job[1].read_bytes(), text=False, **options).stderr.decode()
+
+
+def test_auto_keeps_a_small_job_on_the_cpu(framefuse, job):
+    assert re.search("back end: cpu .*before CUDA", framefuse("run", *job, "--backend", "auto").stderr)
+
+
 def test_auto_states_its_choice_and_the_reason(framefuse, tmp_path, job):
-    log = framefuse("run", *job, "--backend", "auto", "--report", "report.json").stderr
+    log = run_of_unknown_length(framefuse, job, "--report", "report.json")
     report = json.loads((tmp_path / "report.json").read_text())
     assert re.search(rf"back end: {report['backend']} \(.+\): {re.escape(report['backend_reason'])}", log)
     assert re.search("GPU|CUDA|driver", report["backend_reason"])
+    assert "before CUDA" not in report["backend_reason"]
     assert report["backend"] == "cuda" or framefuse.backend == "cpu"
 
 
 def test_auto_takes_the_cpu_without_a_gpu(framefuse, job):
-    assert re.search(
-        "back end: cpu .*(GPU|CUDA|driver)", framefuse("run", *job, "--backend", "auto", env=NO_GPU).stderr
-    )
+    log = run_of_unknown_length(framefuse, job, env=NO_GPU)
+    assert re.search("back end: cpu .*(GPU|CUDA|driver)", log)
+    assert "before CUDA" not in log
 
 
 def test_cuda_without_a_gpu_is_an_error(framefuse, tmp_path, job):
