@@ -11,6 +11,7 @@ extern "C" {
 #include <cstring>
 
 #include "framefuse/error.hpp"
+#include "io/encode/gpu_encoders.hpp"
 #include "io/pixel_format.hpp"
 #include "kernels/nearest_name.hpp"
 
@@ -33,7 +34,6 @@ constexpr std::array defaults{
     Defaults{"libvpx", "crf=6 b=50M", "cpu-used=4 auto-alt-ref=0"},
     Defaults{"libaom-av1", "crf=22 b=0", "cpu-used=6 row-mt=1 g=250"},
     Defaults{"libsvtav1", "crf=22", "preset=8"},
-    Defaults{"h264_nvenc,hevc_nvenc,av1_nvenc", "cq=19 b=0", ""},
     Defaults{"mjpeg,mpeg1video,mpeg2video,mpeg4,msmpeg4,msmpeg4v2,wmv1,wmv2,flv,h263p,libxvid", "q=2", ""},
     Defaults{"libtheora", "q=8", ""},
     Defaults{"libwebp,libwebp_anim", "quality=92", ""},
@@ -122,6 +122,8 @@ std::string default_options(const AVCodecContext& encoder, bool rate_is_chosen) 
   std::string text;
   if (known != defaults.end()) {
     text = rate_is_chosen ? known->always : fmt::format("{} {}", known->rate, known->always);
+  } else if (!rate_is_chosen && is_nvenc(name)) {
+    text = "cq=19 b=0";
   } else if (!rate_is_chosen && is_one_of(name, "libopenh264")) {
     constexpr double bits_a_pixel = 0.25;
     text = fmt::format("b={:.0f}", bits_a_pixel * encoder.width * encoder.height * av_q2d(encoder.framerate));

@@ -7,7 +7,8 @@ namespace framefuse::io {
 
 // What can be told of an output's encoder before the output is opened.
 
-inline bool names_nvenc(const OutputSettings& output) { return output.codec.ends_with("_nvenc"); }
+inline bool is_nvenc(std::string_view encoder_name) { return encoder_name.ends_with("_nvenc"); }
+inline bool names_nvenc(const OutputSettings& output) { return is_nvenc(output.codec); }
 
 inline bool may_encode_jpeg(const OutputSettings& output) {
   if (output.encoder == CodecPlace::cpu) return false;

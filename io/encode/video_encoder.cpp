@@ -10,6 +10,7 @@
 #include "io/decode/video_decoder.hpp"
 #include "io/encode/cuda_frame_encoder.hpp"
 #include "io/encode/encoder_options.hpp"
+#include "io/encode/gpu_encoders.hpp"
 #include "io/encode/gpu_jpeg_encoder.hpp"
 #include "io/encode/output_format.hpp"
 #include "io/encode/parallel_encoder.hpp"
@@ -26,8 +27,6 @@ constexpr std::string_view nvenc_advice =
     " It needs an NVIDIA card with an NVENC unit, which the A100 and the H100 lack; `framefuse devices` "
     "lists the "
     "encoders that open here, such as libx264.";
-
-bool is_nvenc(const AVCodec& codec) { return std::string_view(codec.name).ends_with("_nvenc"); }
 
 void add_side_data(AVFrame& frame, AVFrameSideDataType type, const std::vector<std::uint8_t>& bytes) {
   std::ranges::copy(bytes, allocated(av_frame_new_side_data(&frame, type, bytes.size()))->data);
@@ -154,7 +153,7 @@ EncoderPtr VideoEncoder::open(const AVCodec& codec) {
     // Threads that each take a picture would only have to be started.
     const bool threads_idle = media_.still && (codec.capabilities & AV_CODEC_CAP_FRAME_THREADS) != 0;
     limit_threads(*context, threads_idle ? 1 : split_.threads);
-    if (settings_.gpu && is_nvenc(codec)) take_cuda_frames(*context, *settings_.gpu);
+    if (settings_.gpu && is_nvenc(codec.name)) take_cuda_frames(*context, *settings_.gpu);
     take_complaints();
     const int result = avcodec_open2(context.get(), &codec, nullptr);
     if (result >= 0) {
@@ -167,7 +166,7 @@ EncoderPtr VideoEncoder::open(const AVCodec& codec) {
   throw ConfigError(fmt::format("The {} encoder does not start for {}x{} {}{}{}: {}.{}", codec.name, width,
                                 height, av_get_pix_fmt_name(picture_.encoded),
                                 option_text_.empty() ? "" : " with", option_text_, failure,
-                                is_nvenc(codec) ? nvenc_advice : ""));
+                                is_nvenc(codec.name) ? nvenc_advice : ""));
 }
 
 std::unique_ptr<Encoder> VideoEncoder::start_nvjpeg(const AVCodec& codec) {

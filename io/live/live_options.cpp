@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/encode/gpu_encoders.hpp"
+
 namespace framefuse::io {
 
 void set_live_demuxer_options(Dictionary& options) {
@@ -38,7 +40,7 @@ std::vector<LibraryOption> with_live_options(const OutputSettings& settings, con
     add("cpu-used", "8");
     add("lag-in-frames", "0");
   }
-  if (is_one_of(encoder.name, "h264_nvenc,hevc_nvenc,av1_nvenc")) {
+  if (is_nvenc(encoder.name)) {
     add("delay", "0");
     add("zerolatency", "1");
     add("bf", "0");
