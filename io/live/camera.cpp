@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "framefuse/error.hpp"
@@ -25,12 +26,15 @@ std::vector<CameraMode> readable_modes(const VideoDevice& device, const InputSet
   if (device.can(V4L2_CAP_META_CAPTURE)) cause = "it is a camera's metadata node, and has no pictures";
   if (device.can(V4L2_CAP_VIDEO_CAPTURE)) cause = "it has no format that framefuse reads";
   if (device.can(V4L2_CAP_VIDEO_CAPTURE_MPLANE)) cause = "its driver has only the multi-planar interface";
-  if (device.is_loopback()) cause = "it is a virtual camera that nothing writes to";
+  v4l2_format current{};
+  current.type = V4L2_BUF_TYPE_VIDEO_CAPTURE;
+  if (device.is_loopback() && device.ask(VIDIOC_G_FMT, &current) != 0)
+    cause = "it is a virtual camera that nothing writes to";
   throw Error(fmt::format("Cannot read \"{}\": {}. {}", device.path(), cause, see_devices));
 }
 
-/// Sets the mode, and corrects its rate to what the driver grants.
-v4l2_pix_format set_mode(const VideoDevice& device, CameraMode& mode) {
+/// Sets the mode, and corrects it to what the driver grants: a range of sizes may have steps.
+v4l2_pix_format set_mode(const VideoDevice& device, CameraMode& mode, const InputSettings& wanted) {
   v4l2_format format{};
   format.type = V4L2_BUF_TYPE_VIDEO_CAPTURE;
   v4l2_pix_format& picture = format.fmt.pix;
@@ -39,23 +43,28 @@ v4l2_pix_format set_mode(const VideoDevice& device, CameraMode& mode) {
   picture.pixelformat = mode.format->fourcc;
   device.demand(VIDIOC_S_FMT, &format, "set up");
   const PictureSize granted{static_cast<int>(picture.width), static_cast<int>(picture.height)};
-  if (picture.pixelformat != mode.format->fourcc || granted != mode.size)
+  if (picture.pixelformat != mode.format->fourcc || granted != wanted.size.value_or(granted))
     throw Error(fmt::format("The camera \"{}\" refuses {}. {}", device.path(), to_string(mode), see_devices));
+  mode.size = granted;
+  if (mode.format->is_raw() && V4L2_FIELD_IS_SEQUENTIAL(picture.field)) {
+    throw Error(fmt::format(
+        "Cannot read \"{}\": its pictures hold one field after the other, not interleaved.", device.path()));
+  }
 
   v4l2_streamparm timing{};
   timing.type = V4L2_BUF_TYPE_VIDEO_CAPTURE;
   v4l2_fract& period = timing.parm.capture.timeperframe;
   if (device.ask(VIDIOC_G_PARM, &timing) != 0) return picture;  // Its rate is fixed.
-  if (mode.rate > 0 && (timing.parm.capture.capability & V4L2_CAP_TIMEPERFRAME) != 0 &&
-      !device.is_loopback()) {
-    const AVRational rate = av_d2q(mode.rate, 100'000);
-    period = {static_cast<std::uint32_t>(rate.den), static_cast<std::uint32_t>(rate.num)};
+  const double rate = mode.rate > 0 ? mode.rate : wanted.rate.value_or(0);
+  if (rate > 0 && (timing.parm.capture.capability & V4L2_CAP_TIMEPERFRAME) != 0 && !device.is_loopback()) {
+    period = period_of(av_d2q(rate, 100'000));
     device.demand(VIDIOC_S_PARM, &timing, "set the rate of");
   }
-  if (period.numerator > 0) mode.rate = static_cast<double>(period.denominator) / period.numerator;
+  if (rate_of(period) > 0) mode.rate = rate_of(period);
   return picture;
 }
 
+/// Unlike an image's, this colour may be RGB of limited range.
 Colour colour_of(const v4l2_pix_format& picture, const PixelFormat& format) {
   const bool extended = picture.priv == V4L2_PIX_FMT_PRIV_MAGIC;
   std::uint32_t encoding = extended ? picture.ycbcr_enc : 0;
@@ -63,18 +72,31 @@ Colour colour_of(const v4l2_pix_format& picture, const PixelFormat& format) {
   std::uint32_t range = extended ? picture.quantization : 0;
   if (range == V4L2_QUANTIZATION_DEFAULT)
     range = V4L2_MAP_QUANTIZATION_DEFAULT(format.model != ColourModel::yuv, picture.colorspace, encoding);
-  Colour colour{ColourMatrix::bt601,
-                range == V4L2_QUANTIZATION_FULL_RANGE || format.model == ColourModel::rgb};
+  Colour colour{ColourMatrix::bt601, range == V4L2_QUANTIZATION_FULL_RANGE};
   if (encoding == V4L2_YCBCR_ENC_709 || encoding == V4L2_YCBCR_ENC_XV709) colour.matrix = ColourMatrix::bt709;
-  if (encoding == V4L2_YCBCR_ENC_BT2020) colour.matrix = ColourMatrix::bt2020;
+  if (encoding == V4L2_YCBCR_ENC_BT2020 || encoding == V4L2_YCBCR_ENC_BT2020_CONST_LUM)
+    colour.matrix = ColourMatrix::bt2020;
   if (encoding == V4L2_YCBCR_ENC_SMPTE240M) colour.matrix = ColourMatrix::smpte240m;
   return colour;
 }
 
-Scan scan_of(const v4l2_pix_format& picture) {
-  constexpr int ntsc_rows = 480;
-  if (picture.field == V4L2_FIELD_INTERLACED)
-    return picture.height == ntsc_rows ? Scan::bottom_first : Scan::top_first;
+/// HDMI carries RGB from 16 to 235.
+void stretch_to_full_range(std::span<std::byte> samples) {
+  for (std::byte& sample : samples) {
+    const int level = std::clamp(static_cast<int>(sample), 16, 235) - 16;
+    sample = static_cast<std::byte>((level * 255 + 219 / 2) / 219);
+  }
+}
+
+Scan scan_of(const v4l2_pix_format& picture, const VideoDevice& device) {
+  if (picture.field == V4L2_FIELD_INTERLACED) {
+    // The standard decides. The height is only a hint, since a card may scale.
+    constexpr int ntsc_rows = 480;
+    v4l2_std_id standard = 0;
+    const bool is_ntsc = device.ask(VIDIOC_G_STD, &standard) == 0 ? (standard & V4L2_STD_NTSC) != 0
+                                                                  : picture.height == ntsc_rows;
+    return is_ntsc ? Scan::bottom_first : Scan::top_first;
+  }
   if (picture.field == V4L2_FIELD_INTERLACED_TB) return Scan::top_first;
   return picture.field == V4L2_FIELD_INTERLACED_BT ? Scan::bottom_first : Scan::progressive;
 }
@@ -86,30 +108,35 @@ class Camera : public VideoSource {
         stop_(std::move(stop)),
         device_(settings.path, see_devices),
         mode_(choose_mode(readable_modes(device_, settings), settings)),
-        picture_(set_mode(device_, mode_)) {
+        picture_(set_mode(device_, mode_, settings)) {
     AVCodecID codec = AV_CODEC_ID_RAWVIDEO;
     std::size_t raw_bytes = 0;
     if (const PixelFormat* layout = find_pixel_format(mode_.format->layout)) {
       info_.type = {mode_.size.width, mode_.size.height, layout, colour_of(picture_, *layout)};
+      if (layout->model == ColourModel::rgb)
+        is_limited_rgb_ = !std::exchange(info_.type.colour.full_range, true);
       raw_bytes = PackedImage(info_.type, picture_.bytesperline, nullptr).bytes;
     } else {
       codec = avcodec_descriptor_get_by_name(mode_.format->name)->id;
       decoder_.emplace(settings, nullptr, coded_.emplace(AVMEDIA_TYPE_VIDEO, codec, live_time_base).stream(),
                        true, memory);
     }
-    info_.interlaced = scan_of(picture_) != Scan::progressive;
+    const Scan scan = scan_of(picture_, device_);
+    info_.interlaced = scan != Scan::progressive;
     queue_.emplace(device_, picture_.sizeimage, raw_bytes, codec != AV_CODEC_ID_H264, memory);
     // Only a decoded picture tells its type. It is stale by the time that anything reads.
     if (!capture()) throw Error(fmt::format("Stopped before the first picture of \"{}\".", device_.path()));
     media_.emplace(device_media(info_.type, codec, mode_.rate > 0 ? mode_.rate : usual_camera_rate));
-    media_->scan = scan_of(picture_);
+    media_->scan = scan;
   }
 
   std::optional<Frame> read() override {
     if (!std::exchange(was_read_, true)) queue_->start_afresh();
     std::optional<Frame> frame = capture();
     if (!frame) return frame;
-    frame->image.value().interlaced = info_.interlaced;
+    Image& image = frame->image.value();
+    image.interlaced = info_.interlaced;
+    image.bottom_field_first = media().scan == Scan::bottom_first;
     frame->baggage = std::make_shared<Baggage>();
     frame->baggage->scan = media().scan;
     frame->baggage->duration = av_rescale_q(1, av_inv_q(media().frame_rate), live_time_base);
@@ -134,6 +161,7 @@ class Camera : public VideoSource {
     while (std::optional<CaptureQueue::Capture> captured = queue_->next(stop_)) {
       Frame frame;
       if (!decoder_) {
+        if (is_limited_rgb_) stretch_to_full_range({captured->slot.get(), captured->bytes});
         frame.image = PackedImage(info_.type, picture_.bytesperline, captured->slot.get()).image;
         frame.slot = std::move(captured->slot);
       } else if (const FramePtr picture = decode(*captured)) {
@@ -177,6 +205,7 @@ class Camera : public VideoSource {
   std::optional<StreamDecoder> decoder_;
   PacketPtr packet_ = make_packet();
   Scaler scaler_;
+  bool is_limited_rgb_ = false;
   bool was_read_ = false;
   std::optional<CaptureQueue> queue_;
 };

@@ -15,6 +15,8 @@ namespace framefuse::io {
 namespace {
 
 constexpr std::uint32_t buffer_count = 4;
+/// Decoders read past the end of a packet, and libswscale past that of a plane.
+constexpr std::size_t padding = AV_INPUT_BUFFER_PADDING_SIZE;
 
 /// The driver's time, unless it is by another clock.
 Clock::time_point capture_time(const v4l2_buffer& buffer) {
@@ -66,7 +68,8 @@ int CaptureQueue::start(v4l2_memory kind) {
       v4l2_buffer buffer = buffer_at(index);
       if (const int error = device_.ask(VIDIOC_QUERYBUF, &buffer); error != 0) return error;
       const std::size_t length = buffer.length;
-      void* mapped = mmap(nullptr, length, PROT_READ, MAP_SHARED, device_.descriptor(), buffer.m.offset);
+      void* mapped =
+          mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED, device_.descriptor(), buffer.m.offset);
       if (mapped == MAP_FAILED) return errno;
       buffers_[index] = {static_cast<std::byte*>(mapped), [length](std::byte* at) { munmap(at, length); }};
       buffer_bytes_ = std::min(buffer_bytes_, length);
@@ -92,7 +95,7 @@ void CaptureQueue::halt() {
 int CaptureQueue::enqueue(std::uint32_t index) {
   v4l2_buffer buffer = buffer_at(index);
   if (!copies()) {
-    if (!buffers_.at(index)) buffers_[index] = memory_.acquire(buffer_bytes_);
+    if (!buffers_.at(index)) buffers_[index] = memory_.acquire(buffer_bytes_ + padding);
     buffer.m.userptr = reinterpret_cast<unsigned long>(buffers_[index].get());
     buffer.length = buffer_bytes_;
   }
@@ -124,9 +127,9 @@ std::optional<v4l2_buffer> CaptureQueue::dequeue() {
 CaptureQueue::Capture CaptureQueue::take(const v4l2_buffer& buffer) {
   Capture capture{nullptr, buffer.bytesused, capture_time(buffer)};
   if (copies()) {
-    capture.slot = memory_.acquire(buffer_bytes_ + AV_INPUT_BUFFER_PADDING_SIZE);
+    capture.slot = memory_.acquire(buffer_bytes_ + padding);
     std::memcpy(capture.slot.get(), buffers_.at(buffer.index).get(), capture.bytes);
-    std::memset(capture.slot.get() + capture.bytes, 0, AV_INPUT_BUFFER_PADDING_SIZE);
+    std::memset(capture.slot.get() + capture.bytes, 0, padding);
   } else {
     capture.slot = std::move(buffers_.at(buffer.index));
   }

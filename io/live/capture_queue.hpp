@@ -12,7 +12,7 @@ namespace framefuse::io {
 class CaptureQueue {
  public:
   struct Capture {
-    std::shared_ptr<std::byte> slot;  ///< Followed by zeros, as decoders need, if it is compressed.
+    std::shared_ptr<std::byte> slot;  ///< Followed by padding, which is zeros if it is compressed.
     std::size_t bytes = 0;
     Clock::time_point time;
   };

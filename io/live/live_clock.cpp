@@ -28,9 +28,8 @@ bool LiveClock::place(AVPacket& packet, AVRational time_base) const {
 }
 
 std::int64_t LiveClock::now() const {
-  const Clock::time_point origin = origin_;
-  if (origin == Clock::time_point()) return 0;
-  return std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - origin).count();
+  if (!is_running()) return 0;
+  return std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - origin_.load()).count();
 }
 
 }  // namespace framefuse::io

@@ -28,6 +28,8 @@ class LiveClock {
 
   /// Where the last picture ends.
   [[nodiscard]] std::int64_t end() const { return end_; }
+  /// Whether a picture has arrived. Until then, the time is 0.
+  [[nodiscard]] bool is_running() const { return origin_.load() != Clock::time_point(); }
   /// The time that a picture captured at this moment would get.
   [[nodiscard]] std::int64_t now() const;
   /// The same for a placeholder. Later pictures come after it, even if their own times show no gap.

@@ -71,6 +71,7 @@ struct LiveSource::State {
     if (started == Clock::time_point()) started = Clock::now();
     while (!stop.stop_requested() && (!settings.frames || frames < *settings.frames)) {
       follow_requests();
+      if (stop.stop_requested()) break;  // A camera that was released stays off.
       // A camera's JPEG is decoded after it arrives, so a file's is too.
       const bool decodes_on_time = paced && is_file && media.video.parameters->codec_id == AV_CODEC_ID_MJPEG;
       if (decodes_on_time && !hold_until(clock.end())) continue;
@@ -213,11 +214,18 @@ struct LiveSource::State {
     baggage.pts = av_rescale_q(time, microseconds, live_time_base);
     baggage.duration = av_rescale_q(duration, microseconds, live_time_base);
     place_packets(baggage, std::numeric_limits<std::int64_t>::max());
-    if (const ImageType found = frame.image.value().type; found != info.type) {
-      Gpu* gpu = settings.gpu.valid() ? settings.gpu.get().get() : nullptr;
-      take_pixels(frame, fit_in_slot(*wrap(frame), found.colour, info.type, scaler, memory, gpu));
-    }
+    if (frame.image.value().type != info.type) convert(frame);
     return time;
+  }
+
+  void convert(Frame& frame) {
+    const Image found = frame.image.value();
+    const FramePtr picture = wrap(frame);
+    set_scan(*picture, frame.baggage->scan);  // The scaler then keeps the fields apart.
+    Gpu* gpu = settings.gpu.valid() ? settings.gpu.get().get() : nullptr;
+    take_pixels(frame, fit_in_slot(*picture, found.type.colour, info.type, scaler, memory, gpu));
+    frame.image.value().interlaced = found.interlaced;
+    frame.image.value().bottom_field_first = found.bottom_field_first;
   }
 
   [[nodiscard]] bool can_lose_signal() const { return is_camera || is_stream; }
@@ -289,11 +297,13 @@ Frame LiveSource::filler() {
 }
 
 void LiveSource::add_sound(Frame& frame) {
-  if (!state_->microphone) return;
+  if (!frame.baggage) frame.baggage = std::make_shared<Baggage>();
+  if (!state_->microphone || !state_->clock.is_running()) return;
   if (PacketPtr sound = state_->microphone->collect(state_->clock.now()))
     frame.baggage->packets.push_back(std::move(sound));
 }
 
+bool LiveSource::has_microphone() const { return state_->microphone.has_value(); }
 bool LiveSource::can_seek() const { return state_->is_file && !state_->info.still; }
 double LiveSource::position() const { return state_->position; }
 bool LiveSource::can_lose_signal() const { return state_->can_lose_signal(); }

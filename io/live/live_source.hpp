@@ -31,8 +31,10 @@ class LiveSource : public VideoSource {
   [[nodiscard]] bool can_lose_signal() const;
   /// Baggage, and no picture, for this moment: what a placeholder travels with.
   [[nodiscard]] Frame filler();
-  /// Adds what the microphone has heard since the last call. From one thread at a time.
+  /// Adds what the microphone has heard since the last call, also to a frame that has nothing yet. From one
+  /// thread at a time.
   void add_sound(Frame& frame);
+  [[nodiscard]] bool has_microphone() const;
 
   [[nodiscard]] double frame_rate() const;
   [[nodiscard]] std::int64_t reconnections() const;

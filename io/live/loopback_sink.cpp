@@ -55,8 +55,7 @@ class LoopbackSink : public LiveSink {
       throw ConfigError(fmt::format("Cannot write \"{}\": it is \"{}\", and no virtual camera. {}",
                                     settings.path, device_.card(), loopback_advice));
     }
-    if (device_.can(V4L2_CAP_VIDEO_CAPTURE) && !device_.can(V4L2_CAP_VIDEO_OUTPUT))
-      device_.fail("write", EBUSY);
+    if (device_.has_writer()) device_.fail("write", EBUSY);
     if (source.info().orientation.transpose) std::swap(type_.width, type_.height);
     shown_ = {type_.width & ~1, type_.height & ~1, type_.format, type_.colour};
     if (shown_.width == 0 || shown_.height == 0)
@@ -78,13 +77,12 @@ class LoopbackSink : public LiveSink {
   }
 
   void open() override {
-    if (device_.can(V4L2_CAP_VIDEO_CAPTURE))
+    if (device_.can(V4L2_CAP_VIDEO_CAPTURE) && device_.can(V4L2_CAP_VIDEO_OUTPUT))
       spdlog::warn("browsers may not list {} unless v4l2loopback has exclusive_caps=1", device_.path());
     set_format();
     v4l2_streamparm timing{};
     timing.type = V4L2_BUF_TYPE_VIDEO_OUTPUT;
-    timing.parm.output.timeperframe = {static_cast<std::uint32_t>(rate_.den),
-                                       static_cast<std::uint32_t>(rate_.num)};
+    timing.parm.output.timeperframe = period_of(rate_);
     if (device_.ask(VIDIOC_S_PARM, &timing) != 0)
       spdlog::debug("{} keeps its own frame rate", device_.path());
     // Without this, version 0.12 never offers the device to a second writer. Later ones refuse it.
@@ -150,7 +148,7 @@ class LoopbackSink : public LiveSink {
       return;
     throw Error(fmt::format(
         "Cannot write {}x{} {} to \"{}\": it keeps another format, of {}x{}. Close the programs that have it "
-        "open.",
+        "open, and switch its keep_format off.",
         shown_.width, shown_.height, format_.name, device_.path(), picture.width, picture.height));
   }
 

@@ -85,7 +85,7 @@ PacketPtr Microphone::read(std::int64_t now) {
   io::check(av_new_packet(packet.get(), static_cast<int>(check(snd_pcm_frames_to_bytes(pcm, samples)))),
             "Cannot record sound");
   samples = snd_pcm_readi(pcm, packet->data, samples);
-  if (samples == 0 || samples == -EAGAIN || samples == -EPIPE) return nullptr;
+  if (samples == 0 || samples == -EAGAIN || samples == -EPIPE || samples == -ESTRPIPE) return nullptr;
   av_shrink_packet(packet.get(), static_cast<int>(snd_pcm_frames_to_bytes(pcm, check(samples))));
 
   // Samples are counted, which has no jitter, until the device's clock has drifted from the pictures'.

@@ -7,7 +7,7 @@ using snd_pcm_t = struct _snd_pcm;
 
 namespace framefuse::io {
 
-/// Records from an ALSA device. It has no thread: the device keeps a second or so until it is collected.
+/// Records from an ALSA device. It has no thread, so collect often: some devices keep a third of a second.
 class Microphone {
  public:
   /// Throws Error where the device does not open. Its packets get the stream index `index`.

@@ -19,10 +19,6 @@ std::string text_of(const std::uint8_t (&field)[size]) {
   return {field, std::find(field, field + size, 0)};
 }
 
-double rate_of(v4l2_fract period) {
-  return period.numerator == 0 ? 0 : static_cast<double>(period.denominator) / period.numerator;
-}
-
 std::vector<PictureSize> sizes_of(const VideoDevice& device, std::uint32_t fourcc,
                                   const std::optional<PictureSize>& wanted) {
   std::vector<PictureSize> sizes;
@@ -90,6 +86,14 @@ std::vector<std::string> describe_nodes(bool name_failures, const auto& describe
 
 }  // namespace
 
+double rate_of(v4l2_fract period) {
+  return period.numerator == 0 ? 0 : static_cast<double>(period.denominator) / period.numerator;
+}
+
+v4l2_fract period_of(AVRational rate) {
+  return {static_cast<std::uint32_t>(rate.den), static_cast<std::uint32_t>(rate.num)};
+}
+
 VideoDevice::VideoDevice(std::string path, std::string_view if_missing)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC)) {
   if (descriptor_ < 0 && errno == ENOENT)
@@ -135,6 +139,12 @@ bool VideoDevice::can(std::uint32_t capability) const {
   return ((per_node ? capability_.device_caps : capability_.capabilities) & capability) != 0;
 }
 
+bool VideoDevice::has_writer() const {
+  // The capabilities do not tell: with keep_format, later versions claim only to capture even while free.
+  int output = 0;
+  return ask(VIDIOC_G_OUTPUT, &output) != 0;
+}
+
 std::vector<CameraMode> VideoDevice::modes(const InputSettings& wanted) const {
   std::vector<CameraMode> modes;
   v4l2_fmtdesc entry{};
@@ -174,7 +184,7 @@ std::vector<std::string> describe_cameras() {
 std::vector<std::string> describe_loopbacks() {
   std::vector<std::string> all = describe_nodes(false, [](const VideoDevice& device, auto& lines) {
     if (!device.is_loopback()) return;
-    const char* state = device.can(V4L2_CAP_VIDEO_CAPTURE) ? "in use" : "free";
+    const char* state = device.has_writer() ? "in use" : "free";
     if (device.can(V4L2_CAP_VIDEO_CAPTURE) && device.can(V4L2_CAP_VIDEO_OUTPUT))
       state = "browsers may not list it without exclusive_caps=1";
     lines.push_back(fmt::format("{}: {} ({})", device.path(), device.card(), state));

@@ -1,5 +1,9 @@
 #pragma once
 
+extern "C" {
+#include <libavutil/rational.h>
+}
+
 #include <linux/videodev2.h>
 
 #include <string>
@@ -37,6 +41,9 @@ class VideoDevice {
   /// Whether the node had a V4L2_CAP_ flag when it was opened.
   [[nodiscard]] bool can(std::uint32_t capability) const;
 
+  /// Of a virtual camera. Only one with exclusive_caps=1 tells.
+  [[nodiscard]] bool has_writer() const;
+
   /// The capture modes that can be read. Of a range of sizes or rates: its top, and what `wanted` would take.
   [[nodiscard]] std::vector<CameraMode> modes(const InputSettings& wanted) const;
 
@@ -45,6 +52,10 @@ class VideoDevice {
   int descriptor_;
   v4l2_capability capability_{};
 };
+
+/// Frames a second; 0 for a period that is not set.
+double rate_of(v4l2_fract period);
+v4l2_fract period_of(AVRational rate);
 
 /// A picture as V4L2 lays it out at `start`: plane after plane, with pitches in proportion to the first's.
 struct PackedImage {

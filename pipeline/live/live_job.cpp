@@ -101,7 +101,8 @@ Report run_live(const Config& config, const JobSettings& settings, const JobCont
                       settings.pipeline.preview, seeker(job.source)},
                      control);
   const double start_up = stopwatch.seconds();
-  LiveRelay relay({job.source, chain.stage(), job.outputs, settings.input.on_demand}, stop);
+  LiveRelay relay(
+      {job.source, chain.stage(), job.outputs, settings.input.on_demand, job.route.facts.deinterlaced}, stop);
   while (!relay.wait_for(std::chrono::milliseconds(100))) {
     if (!chain.is_observed()) continue;
     LiveFigures figures = relay.figures(LatencyLog::Span::recent);

@@ -12,6 +12,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto placeholder_period = 100ms;
+/// The microphone is read at least this often, however rare the pictures are, or its buffer would run over.
+constexpr io::Clock::duration sound_period = 100ms;
 /// Programs close and reopen a camera as they start a call.
 constexpr auto unwatched_before_release = 2s;
 /// Enough for a 1080p frame on a GPU, which is then had without the delay of being woken.
@@ -39,15 +41,23 @@ void LiveRelay::capture() {
 
 void LiveRelay::feed() {
   const io::Clock::duration silence = io::in_clock_units(std::max(1.0, 3 / parts_.source.frame_rate()));
-  while (!captured_.ended()) {
+  io::Clock::time_point placeholder_due = io::Clock::now() + silence;
+  while (true) {
     std::optional<io::Clock::duration> patience;
-    if (parts_.source.can_lose_signal()) patience = has_signal_ ? silence : placeholder_period;
-    if (std::optional<io::Frame> frame = captured_.take(patience)) {
-      if (frame->image) has_signal_ = true;
-      distribute(frame->image ? filter(std::move(*frame)) : std::move(*frame));
-    } else if (!captured_.ended()) {
+    if (parts_.source.can_lose_signal()) patience = placeholder_due - io::Clock::now();
+    if (parts_.source.has_microphone()) patience = std::min(patience.value_or(sound_period), sound_period);
+    std::optional<io::Frame> frame = captured_.take(patience);
+    if (!frame && captured_.ended()) return;
+    if (frame && frame->image) {
+      has_signal_ = true;
+      distribute(filter(std::move(*frame)));
+      placeholder_due = io::Clock::now() + silence;
+    } else if (!frame && parts_.source.can_lose_signal() && io::Clock::now() >= placeholder_due) {
       has_signal_ = false;
       distribute(placeholder());
+      placeholder_due = io::Clock::now() + placeholder_period;
+    } else {
+      distribute(std::move(frame).value_or(io::Frame()));  // Only sound.
     }
     if (parts_.on_demand) follow_readers();
   }
@@ -55,7 +65,7 @@ void LiveRelay::feed() {
 
 io::Frame LiveRelay::filter(io::Frame input) {
   io::Frame blank = parts_.outputs.front().sink().blank_frame();
-  blank.image.value().interlaced = input.image.value().interlaced;
+  blank.image.value().interlaced = input.image.value().interlaced && !parts_.deinterlaces;
   // One frame at a time: overlapping two would add throughput, and latency with it.
   parts_.stage.push(input, std::move(blank));
   const io::Frame filtered = parts_.stage.receive(spin_seconds).value();

@@ -18,6 +18,7 @@ class LiveRelay {
     FilterStage& stage;              ///< Writes the type of the first output.
     std::list<LiveOutput>& outputs;  ///< Not yet started.
     bool on_demand = false;
+    bool deinterlaces = false;
   };
 
   /// Starts at once. `stop`, which the source must obey, ends it; a failure requests it too.

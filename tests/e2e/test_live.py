@@ -93,6 +93,17 @@ def test_a_paced_file_gets_the_pixels_and_times_of_a_file_job(framefuse, tmp_pat
     assert 0 < report["live"]["latency_ms"]["p50"] <= report["live"]["latency_ms"]["p99"]
 
 
+def test_a_second_output_converts_a_deinterlaced_picture_as_a_whole(framefuse, tmp_path):
+    clip = make(tmp_path / "in.y4m", pattern(), "-frames 1 -vf setfield=tff")
+    (tmp_path / "job.ini").write_text(
+        "[input]\nrealtime = yes\n[filter.deinterlace]\n[output.main]\npath = main.mkv\ncodec = ffv1\n"
+        "[output.other]\npath = other.mkv\ncodec = ffv1\npixel_format = yuv444p\n"
+    )
+    framefuse("run", "job.ini", "-i", clip)
+    framefuse("run", "-i", "main.mkv", "-o", "wanted.mkv", *LOSSLESS, "--set", "output.pixel_format=yuv444p")
+    assert Media(tmp_path / "other.mkv").decode("null") == Media(tmp_path / "wanted.mkv").decode("null")
+
+
 def test_a_loop_keeps_its_time_rising_and_its_sound(framefuse, tmp_path):
     clip = make(tmp_path / "in.mp4", pattern(rate=10, seconds=0.5), tone(0.5))
     framefuse("run", "-i", clip, "-o", "out.mkv", "--set", "input.loop=yes", "--frames", 20)

@@ -189,6 +189,28 @@ TEST(Live, ASeekFromAnotherThreadMovesAFileAndTimeKeepsRising) {
   std::filesystem::remove(settings.path);
 }
 
+TEST(Live, AnInputThatReturnsWithAnotherSizeKeepsItsFields) {
+  io::InputSettings settings;
+  settings.path = testing::TempDir() + "framefuse-fields-" + std::to_string(getpid()) + ".y4m";
+  settings.live = true;
+  const auto write_stripes = [&](int rows) {
+    std::ofstream file(settings.path);
+    file << "YUV4MPEG2 W16 H" << rows << " F50:1 Ib Cmono\nFRAME\n";
+    for (int row = 0; row < rows; ++row) file << std::string(16, row % 2 == 0 ? 20 : 120);
+  };
+  write_stripes(16);
+  Ring ring;
+  io::LiveSource source(settings, ring, {});
+  write_stripes(32);
+  source.seek(0);
+  const io::Frame frame = source.read().value();
+  EXPECT_EQ(frame.image.value().type.height, 16);
+  EXPECT_TRUE(frame.image.value().interlaced);
+  EXPECT_TRUE(frame.image.value().bottom_field_first);
+  EXPECT_EQ(first_sample(frame), 20);
+  std::filesystem::remove(settings.path);
+}
+
 TEST(LatencyLog, GivesPercentilesOfTheRunAndOfItsLatestFrames) {
   LatencyLog log;
   for (int milliseconds = 1000; milliseconds > 0; --milliseconds) log.add(milliseconds / 1000.0);

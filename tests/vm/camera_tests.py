@@ -26,6 +26,7 @@ from guest import (
 
 SMALL = f"-i {CAMERA} --set input.size=320x180 --set input.rate=10"
 PICTURE_BYTES = 320 * 180 * 3 // 2
+FIELD_AFTER_FIELD, BOTTOM_FIELD_FIRST = 5, 9  # V4L2_FIELD_SEQ_TB and V4L2_FIELD_INTERLACED_BT.
 
 
 class WithDrivers(unittest.TestCase):
@@ -41,6 +42,11 @@ class WithDrivers(unittest.TestCase):
         run = Run(self, arguments)
         run.end(status)
         return run.log()
+
+    def record(self, arguments: str, name: str) -> Path:
+        run = Run(self, f"{arguments} -o {name}")
+        run.end()
+        return run.folder / name
 
 
 class Capture(WithDrivers):
@@ -68,18 +74,41 @@ class Capture(WithDrivers):
         jpeg, h264 = Path("/dev/shm/red.jpg").read_bytes(), Path("/dev/shm/red.h264").read_bytes()
         cut = jpeg[: (jpeg.index(b"\xff\xda") + len(jpeg)) // 2]
         for fourcc, pictures, is_damaged in [(b"MJPG", [jpeg, cut, b"\0" * 99], True), (b"H264", [h264], False)]:
-            with self.subTest(fourcc):
-                feeder = Feeder(fourcc, pictures)
-                try:
-                    run = Run(self, f"-i {FEED} -f invert -o {VIRTUAL}")
-                    run.await_virtual_camera()
-                    seen = watch(8)
-                    report = run.interrupt()
-                finally:
-                    feeder.close()
+            with self.subTest(fourcc), Feeder(fourcc, pictures):
+                run = Run(self, f"-i {FEED} -f invert -o {VIRTUAL}")
+                run.await_virtual_camera()
+                seen = watch(8)
+                report = run.interrupt()
                 self.assertEqual(colour_of(seen), "cyan")
                 self.assertTrue(seen == seen[:PICTURE_BYTES] * 8, "a half-drawn picture got through")
                 self.assertEqual(report["damaged"] > 0, is_damaged)
+
+    def test_rgb_of_limited_range_is_stretched(self):
+        control("quantization=2")
+        self.addCleanup(control, "quantization=0")
+        picture = self.record(f"{SMALL} --set input.format=rgb24 --frames 1", "out.ppm").read_bytes()
+        self.assertEqual(tuple(picture[-3:]), (255, 0, 0))
+
+    def test_the_video_standard_gives_the_field_order(self):
+        self.addCleanup(shell, f"v4l2-ctl -d {CAMERA} --set-input 0")
+        for standard, size, tag in [("ntsc", "320x240", b" Ib "), ("pal", "320x480", b" It ")]:
+            with self.subTest(standard):
+                shell(f"v4l2-ctl -d {CAMERA} --set-input 1 --set-standard {standard}")
+                path = self.record(f"-i {CAMERA} --set input.size={size} --frames 1", "out.y4m")
+                self.assertIn(tag, path.read_bytes()[:80])
+
+    def test_deinterlace_keeps_the_older_field(self):
+        pictures = [(bytes([top] * 320 + [top + 170] * 320) * 90).ljust(PICTURE_BYTES, b"\x80") for top in (20, 60)]
+        with Feeder(b"YU12", pictures, BOTTOM_FIELD_FIRST):
+            path = self.record(f"-i {FEED} -f deinterlace --frames 1", "out.y4m")
+        self.assertGreater(min(path.read_bytes()[-PICTURE_BYTES:][: 320 * 180]), 180)
+
+    def test_pictures_that_cannot_be_read_are_refused(self):
+        with Feeder(b"YU12", [bytes(PICTURE_BYTES)], FIELD_AFTER_FIELD):
+            self.assertIn("not interleaved", self.refusal(f"-i {FEED} --frames 1 -o null", 1))
+        with Feeder(b"YV12", [bytes(PICTURE_BYTES)]):
+            self.assertIn("no format that framefuse reads", self.refusal(f"-i {FEED} -o null", 1))
+        self.assertIn("nothing writes to", self.refusal(f"-i {FEED} -o null", 1))
 
     def test_refusals_name_cause_and_remedy(self):
         log = self.refusal(f"-i {CAMERA} --set input.size=3840x2160 --set input.rate=60 -o null", 2)
@@ -155,22 +184,44 @@ class Readers(WithDrivers):
         self.assertEqual(colour_of(watch(40)[-PICTURE_BYTES:]), "cyan")
         run.await_log("the camera is released", 2)
         self.assertFalse(run.has_open(CAMERA))
+        shell(f"v4l2-ctl -d {CAMERA} --set-fmt-video width=640,height=360")
         run.interrupt()
+        self.assertIn(b"640/360", shell(f"v4l2-ctl -d {CAMERA} --get-fmt-video"), "stopping has started the camera")
 
-    def test_a_recording_has_true_times_and_the_microphone(self):
+    def test_a_virtual_camera_that_keeps_its_format_takes_one_writer(self):
+        shell(f"v4l2-ctl -d {FEED} --set-fmt-video-out width=320,height=180,pixelformat=YU12")
+        shell(f"v4l2-ctl -d {FEED} -c keep_format=1")
+        job = f"-i pattern --set input.size=320x180 --set input.rate=10 -o {FEED}"
+        run = Run(self, job)
+        wait_until(lambda: run.process.poll() is not None or b"(in use)" in shell(f"{PROGRAM} devices"), run.log)
+        self.assertIn("another program is using it", self.refusal(job, 1))
+        self.assertGreater(run.interrupt()["frames"], 0)
+
+
+class Microphone(WithDrivers):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
         shell("driver snd-aloop")
         tone = "ffmpeg -v error -nostdin -f lavfi -i sine=r=48000 -ac 2 -f alsa hw:Loopback,0"
         player = subprocess.Popen(tone.split())
-        self.addCleanup(player.wait)
-        self.addCleanup(player.kill)
+        cls.addClassCleanup(player.wait)
+        cls.addClassCleanup(player.kill)
         wait_until(lambda: "RUNNING" in Path("/proc/asound/card0/pcm0p/sub0/status").read_text())
+
+    def test_sound_goes_on_between_rare_pictures(self):
+        slides = "-i pattern --set input.size=64x48 --set input.rate=0.3 --frames 2"
+        path = self.record(f"{slides} --set input.microphone=hw:Loopback,1 --set output.codec=ffv1", "out.mkv")
+        self.assertGreater(len(shell(f"ffmpeg -v error -i {path} -vn -f s16le -")) / (4 * 48000), 2)
+
+    def test_a_recording_has_true_times_and_the_microphone(self):
         control("percentage_of_dropped_buffers=40")
         self.addCleanup(control, "percentage_of_dropped_buffers=0")
         started = time.monotonic()
-        run = Run(self, f"{SMALL} --set input.microphone=hw:Loopback,1 --frames 30 -o out.mkv --set output.codec=ffv1")
-        run.end()
+        path = self.record(
+            f"{SMALL} --set input.microphone=hw:Loopback,1 --frames 30 --set output.codec=ffv1", "out.mkv"
+        )
         elapsed = time.monotonic() - started
-        path = run.folder / "out.mkv"
         packets = json.loads(shell(f"ffprobe -v error -of json -show_entries packet=codec_type,pts_time {path}"))
         video, sound = (
             [float(packet["pts_time"]) for packet in packets["packets"] if packet["codec_type"] == kind]

@@ -32,8 +32,8 @@ def wait_until(condition: Callable[[], bool], failure: Callable[[], str] = str) 
 
 
 def load_camera() -> None:
-    """A webcam that shows plain red, and its metadata node."""
-    shell("driver vivid n_devs=1 node_types=0x20001 num_inputs=1 input_types=0 vid_cap_nr=0 meta_cap_nr=1")
+    """A webcam that shows plain red, and its metadata node. Its second input is an S-Video card."""
+    shell("driver vivid n_devs=1 node_types=0x20001 num_inputs=2 input_types=8 vid_cap_nr=0 meta_cap_nr=1")
     control("test_pattern=7,osd_text_mode=2")
 
 
@@ -57,16 +57,15 @@ def colour_of(picture: bytes, width=320, height=180) -> str:
 
 
 class Feeder:
-    """Plays a camera that delivers these compressed pictures, again and again, through a loopback device."""
+    """Plays a camera that delivers these pictures, again and again, through a loopback device."""
 
-    def __init__(self, fourcc: bytes, pictures: list[bytes]):
+    def __init__(self, fourcc: bytes, pictures: list[bytes], field=0):
         set_format, output, start = 0xC0D05605, 2, 0x40045612
         self._device = os.open(FEED, os.O_RDWR)
-        fcntl.ioctl(self._device, set_format, bytearray(struct.pack("I4xII4s188x", output, 320, 180, fourcc)))
+        fcntl.ioctl(self._device, set_format, bytearray(struct.pack("I4xII4sI184x", output, 320, 180, fourcc, field)))
         fcntl.ioctl(self._device, start, struct.pack("I", output))
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._feed, args=[pictures])
-        self._thread.start()
 
     def _feed(self, pictures: list[bytes]) -> None:
         count = 0
@@ -74,7 +73,10 @@ class Feeder:
             os.write(self._device, pictures[count % len(pictures)])
             count += 1
 
-    def close(self) -> None:
+    def __enter__(self) -> None:
+        self._thread.start()
+
+    def __exit__(self, *error: object) -> None:
         self._stop.set()
         self._thread.join()
         os.close(self._device)
