@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <thread>
+
 #include "kernels/cuda/runtime.hpp"
 #include "pipeline/carrier.hpp"
 #include "pipeline/ring.hpp"
+#include "pipeline/stopwatch.hpp"
 #include "pipeline/trace.hpp"
 
 namespace framefuse {
@@ -12,7 +15,7 @@ enum Stage { upload, filter, download };
 constexpr std::array stage_names{"upload", "filter", "download"};
 
 /// Timing events leave gaps between copies, so only some frames are timed, and stand for the rest.
-constexpr int timing_interval = 16;
+constexpr int timing_interval = 64;
 
 std::shared_ptr<void> pin(void* start, std::size_t bytes) {
   cuda::check(cudaHostRegister(start, bytes, cudaHostRegisterPortable),
@@ -66,10 +69,9 @@ class Mirror {
 struct Lane {
   Mirror input;
   Mirror output;
-  // The waiting thread sleeps: the encoder needs its core.
   std::array<cuda::Event, 3> done{cuda::make_event(cudaEventDisableTiming),
                                   cuda::make_event(cudaEventDisableTiming),
-                                  cuda::make_event(cudaEventDisableTiming | cudaEventBlockingSync)};
+                                  cuda::make_event(cudaEventDisableTiming)};
   std::array<cuda::Event, 3> began{cuda::make_event(), cuda::make_event(), cuda::make_event()};
   std::array<cuda::Event, 3> ended{cuda::make_event(), cuda::make_event(), cuda::make_event()};
   bool timed = false;
@@ -120,6 +122,9 @@ class CudaCarrier : public Carrier {
   void wait(int index) override {
     const cuda::DeviceScope scope(device_);
     const Lane& lane = *gear_->lanes[index];
+    // Spinning would take a core from the encoder, and an event that wakes a thread stalls the downloads.
+    for (const Stopwatch waiting; !is_done(index);)
+      std::this_thread::sleep_for(std::chrono::duration<double>(waiting.seconds() / 8));
     cuda::check(cudaEventSynchronize(lane.done[download].get()), "filter a frame");
     ++frames_;
     if (!lane.timed) return;
