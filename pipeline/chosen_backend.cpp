@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "framefuse/error.hpp"
 #include "pipeline/cuda/cuda_gpu.hpp"
 #include "pipeline/trace.hpp"
@@ -29,6 +31,10 @@ void ChosenBackend::empty_gear() const {
 #ifdef FRAMEFUSE_WITH_CUDA
   if (gear) empty_cuda_gear(*gear, gpu.value());
 #endif
+}
+
+bool favours_a_gpu(std::span<const FilterSpec> filters) {
+  return std::ranges::any_of(filters, [](const FilterSpec& filter) { return filter.kernel != nullptr; });
 }
 
 ChosenBackend choose_backend(const PipelineSettings& settings, const std::string& reason_for_cpu) {

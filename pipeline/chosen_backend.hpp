@@ -22,6 +22,10 @@ struct ChosenBackend {
   void empty_gear() const;
 };
 
+/// Whether auto takes a GPU however small the job: on the CPU, a user's kernel needs a compiler that a
+/// machine with a GPU may lack.
+bool favours_a_gpu(std::span<const FilterSpec> filters);
+
 /// Starts the back end that `settings` ask for, which for CUDA takes a while. With auto, a `reason_for_cpu`
 /// that is not empty decides. Throws Error where CUDA is demanded and cannot be used.
 ChosenBackend choose_backend(const PipelineSettings& settings, const std::string& reason_for_cpu = {});

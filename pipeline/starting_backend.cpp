@@ -2,11 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
 #include <cmath>
-#include <thread>
 
 #include "io/encode/gpu_encoders.hpp"
+#include "kernels/cpu/thread_pool.hpp"
 
 namespace framefuse {
 namespace {
@@ -15,12 +14,10 @@ namespace {
 constexpr double pixels_in_start_up = 15.0 * 1920 * 1080;
 
 bool settings_decide(const JobSettings& settings) {
-  // On the CPU a kernel needs a compiler that a machine with a GPU may lack.
-  const bool has_kernel = std::ranges::any_of(
-      settings.filters, [](const FilterSpec& filter) { return filter.kernel != nullptr; });
   return settings.pipeline.backend != BackendChoice::automatic || settings.input.live ||
-         settings.pipeline.watch || has_kernel || settings.input.decoder == io::CodecPlace::gpu ||
-         settings.output.encoder == io::CodecPlace::gpu || io::names_nvenc(settings.output);
+         settings.pipeline.watch || favours_a_gpu(settings.filters) ||
+         settings.input.decoder == io::CodecPlace::gpu || settings.output.encoder == io::CodecPlace::gpu ||
+         io::names_nvenc(settings.output);
 }
 
 /// Why starting CUDA would not pay; empty where it would.
@@ -29,8 +26,7 @@ std::string reason_for_cpu(const JobSettings& settings, const io::VideoInfo& inf
       settings.filters.size() + (info.suits_a_gpu || io::may_encode_jpeg(settings.output) ? 1 : 0);
   if (stages == 0) return "there is nothing to run on a GPU";
   const double pictures = info.pictures.value_or(HUGE_VAL);
-  const double cores =
-      settings.pipeline.threads > 0 ? settings.pipeline.threads : std::thread::hardware_concurrency();
+  const double cores = settings.pipeline.threads > 0 ? settings.pipeline.threads : usable_cores();
   const double work = pictures * info.type.width * info.type.height * static_cast<double>(stages);
   const bool is_small = info.still || work < 2 * cores * pixels_in_start_up;
   return is_small ? "the job is done before CUDA would have started" : "";

@@ -160,7 +160,8 @@ void StreamDecoder::form_team() {
 }
 
 void StreamDecoder::send(const AVPacket* packet) {
-  const Split split = packet != nullptr ? split_points_.next(*packet) : Split::none;
+  const bool may_split = packet != nullptr && (team_ || !has_chosen_);
+  const Split split = may_split ? split_points_.next(*packet) : Split::none;
   if (!has_chosen_ && has_delivered_ && packet != nullptr && gpu_is_known()) form_team();
   if (team_) {
     team_->send(packet, split);

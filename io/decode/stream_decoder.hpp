@@ -50,6 +50,7 @@ class StreamDecoder {
 
   [[nodiscard]] std::string obstacle_on(Gpu& gpu) const;
   [[nodiscard]] std::shared_ptr<Gpu> first_gpu();
+  /// Not while the pictures before `start` are skipped: the job chooses its back end after them.
   [[nodiscard]] bool gpu_is_known() const;
   [[nodiscard]] Choice choose() const;
   void form_team();

@@ -10,12 +10,9 @@
 namespace framefuse {
 namespace {
 
-bool is_kernel(const FilterSpec& filter) { return filter.kernel != nullptr; }
-
 std::string reason_for_cpu(const JobSettings& settings, bool few_pictures) {
   if (settings.filters.empty()) return "there is no filter to run on a GPU";
-  // On the CPU a kernel needs a compiler that a machine with a GPU may lack.
-  return few_pictures && std::ranges::none_of(settings.filters, is_kernel)
+  return few_pictures && !favours_a_gpu(settings.filters)
              ? "a few pictures are done before CUDA would have started"
              : "";
 }
@@ -24,7 +21,7 @@ std::string reason_for_cpu(const JobSettings& settings, bool few_pictures) {
 void compile_kernels(const std::vector<FilterSpec>& filters, Backend& backend) {
   const ImageType type{1920, 1080, find_pixel_format("yuv420p"), {}};
   for (const FilterSpec& filter : filters) {
-    if (!is_kernel(filter)) continue;
+    if (!filter.kernel) continue;
     Plan plan;
     try {
       plan = make_plan({&filter, 1}, {type, type});
