@@ -81,6 +81,8 @@ struct FilterType {
   void (*reshape)(PictureFacts& facts, const FilterSpec& filter) = nullptr;
   /// False where the result cannot be mixed with the input: its size, place or meaning differs.
   bool takes_scope = true;
+  /// Optional. Whether each result depends on the one before it, and so on every earlier picture.
+  bool (*is_recursive)(const FilterSpec& filter) = nullptr;
   const Scope* scope = nullptr;  ///< The registry sets it from `takes_scope`.
 };
 

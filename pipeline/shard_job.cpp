@@ -10,12 +10,8 @@
 namespace framefuse {
 namespace {
 
-/// Whether each result depends on the one before it, and so on every earlier picture.
 bool is_recursive(const FilterSpec& filter) {
-  if (filter.kernel) return filter.kernel->reads_previous;
-  if (filter.type->name == "denoise") return filter.number("temporal") > 0;
-  if (filter.type->name == "white_balance" && filter.text("mode") == "manual") return false;
-  return filter.values.contains("smoothing") && filter.number("smoothing") > 0;
+  return filter.type->is_recursive != nullptr && filter.type->is_recursive(filter);
 }
 
 /// Packets give the time of a picture for certain, but not its number: some may not decode.

@@ -101,11 +101,14 @@ inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
 }
 
 inline FilterType describe() {
-  return {"clahe",
-          "Equalises luma tile by tile with a limit on the contrast, and keeps colour.",
-          {Parameter::number("clip", 2, 0, 100, "The limit, as a multiple of a flat histogram; 0 for none."),
-           Parameter::integer("tiles", 8, 1, 64, "Tiles across, and down."), common::smoothing("curves")},
-          lower};
+  return {.name = "clahe",
+          .help = "Equalises luma tile by tile with a limit on the contrast, and keeps colour.",
+          .parameters = {Parameter::number("clip", 2, 0, 100,
+                                           "The limit, as a multiple of a flat histogram; 0 for none."),
+                         Parameter::integer("tiles", 8, 1, 64, "Tiles across, and down."),
+                         common::smoothing("curves")},
+          .lower = lower,
+          .is_recursive = common::smooths};
 }
 #endif
 

@@ -386,6 +386,7 @@ inline Parameter smoothing(const std::string& what) {
       "smoothing", 0.9, 0, 0.99,
       "How much of the last frame's " + what + " is kept, against flicker; a cut resets it.");
 }
+inline bool smooths(const FilterSpec& filter) { return filter.number("smoothing") > 0; }
 inline Parameter colour(std::string name, std::string initial, const std::string& help) {
   return Parameter::string(std::move(name), Parameter::Kind::text, help + ": a name, #RRGGBB or #RRGGBBAA.",
                            std::move(initial));

@@ -64,6 +64,8 @@ struct Clean : common::FromSources {
 using Ops = OpList<Changed, Clean>;
 
 #ifdef FRAMEFUSE_DESCRIBE
+inline bool is_temporal(const FilterSpec& filter) { return filter.number("temporal") > 0; }
+
 inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
   const double spatial = std::max(filter.number("spatial"), 1e-4) / 255;
   const double temporal = std::max(filter.number("temporal"), 1e-4) / 255;
@@ -74,19 +76,22 @@ inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
   const int same_scene = chain.histogram<SameScene>(
       2, {}, chain.call<Changed>({2.5 * temporal}, {0, -1, {now[0], results[1][0]}}));
   common::for_each_channel(channels & colour_channels, [&](int channel) {
-    chain.apply<Clean>({1 / (4 * spatial), 1 / temporal, filter.number("temporal") > 0 ? 1.0 : 0.0},
+    chain.apply<Clean>({1 / (4 * spatial), 1 / temporal, is_temporal(filter) ? 1.0 : 0.0},
                        {channel, same_scene, {now[channel], results[1][channel]}});
   });
   chain.keep(results[0]);
 }
 
 inline FilterType describe() {
-  return {"denoise",
-          "Averages noise away over time where nothing moves, and over neighbours where something does.",
-          {Parameter::number("spatial", 4, 0, 50,
-                             "The noise to remove within a frame, as its standard deviation in 255ths."),
-           Parameter::number("temporal", 4, 0, 50, "The same, between frames.")},
-          lower};
+  return {
+      .name = "denoise",
+      .help = "Averages noise away over time where nothing moves, and over neighbours where something does.",
+      .parameters = {Parameter::number(
+                         "spatial", 4, 0, 50,
+                         "The noise to remove within a frame, as its standard deviation in 255ths."),
+                     Parameter::number("temporal", 4, 0, 50, "The same, between frames.")},
+      .lower = lower,
+      .is_recursive = is_temporal};
 }
 #endif
 

@@ -54,11 +54,12 @@ inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
 }
 
 inline FilterType describe() {
-  return {"equalize",
-          "Spreads luma evenly from black to white by its histogram, and keeps colour.",
-          {Parameter::number("strength", 1, 0, 1, "How much of the change is applied."),
-           common::smoothing("curve")},
-          lower};
+  return {.name = "equalize",
+          .help = "Spreads luma evenly from black to white by its histogram, and keeps colour.",
+          .parameters = {Parameter::number("strength", 1, 0, 1, "How much of the change is applied."),
+                         common::smoothing("curve")},
+          .lower = lower,
+          .is_recursive = common::smooths};
 }
 #endif
 

@@ -29,15 +29,21 @@ inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
   chain.call_kernel(filter, std::move(values));
 }
 
+inline bool reads_previous(const FilterSpec& filter) { return filter.kernel->reads_previous; }
+
 inline FilterType describe() {
-  return {"kernel",
+  return {
+      .name = "kernel",
+      .help =
           "Runs your own arithmetic for one pixel. The parameters and images that it declares are keys too.",
-          {Parameter::string("file", Parameter::Kind::path,
-                             "A file that defines Pixel apply(Pixel p, Context c)."),
-           Parameter::string("code", Parameter::Kind::code, "The body of that function, on one line.")},
-          lower,
-          declare,
-          common::may_add_colour};
+      .parameters = {Parameter::string("file", Parameter::Kind::path,
+                                       "A file that defines Pixel apply(Pixel p, Context c)."),
+                     Parameter::string("code", Parameter::Kind::code,
+                                       "The body of that function, on one line.")},
+      .lower = lower,
+      .declare = declare,
+      .reshape = common::may_add_colour,
+      .is_recursive = reads_previous};
 }
 #endif
 

@@ -82,30 +82,36 @@ inline std::vector<double> manual_gains(double kelvin, double tint) {
   return gains;
 }
 
+inline bool is_automatic(const FilterSpec& filter) {
+  const std::string& mode = filter.text("mode");
+  return mode == "auto" ||
+         (mode == "default" && filter.number("temperature") == 6500 && filter.number("tint") == 0);
+}
+
+inline bool is_recursive(const FilterSpec& filter) { return is_automatic(filter) && common::smooths(filter); }
+
 inline void lower(ChainBuilder& chain, const FilterSpec& filter) {
   chain.use_rgb();
-  const bool automatic =
-      filter.text("mode") == "auto" || (filter.text("mode") == "default" &&
-                                        filter.number("temperature") == 6500 && filter.number("tint") == 0);
-  const int table =
-      automatic ? chain.histogram<GrayWorld>(3 * steps, {filter.number("smoothing")}, chain.call<Pick>({}))
-                : -1;
+  const int table = is_automatic(filter) ? chain.histogram<GrayWorld>(3 * steps, {filter.number("smoothing")},
+                                                                      chain.call<Pick>({}))
+                                         : -1;
   chain.apply<Gain>(manual_gains(filter.number("temperature"), filter.number("tint")), {0, table});
 }
 
 inline FilterType describe() {
-  return {"white_balance",
-          "Removes a colour cast: by the light's temperature, or by making the picture's mean gray.",
-          {Parameter::choice(
-               "mode", {"default", "auto", "manual"},
-               "The default is auto until temperature or tint is set; with auto, those apply on top."),
-           Parameter::number("temperature", 6500, 2000, 15000,
-                             "The light's colour, in kelvin; below 6500 cools the picture."),
-           Parameter::number("tint", 0, -1, 1, "Above 0 takes green away, below 0 magenta."),
-           common::smoothing("balance")},
-          lower,
-          nullptr,
-          common::may_add_colour};
+  return {.name = "white_balance",
+          .help = "Removes a colour cast: by the light's temperature, or by making the picture's mean gray.",
+          .parameters =
+              {Parameter::choice(
+                   "mode", {"default", "auto", "manual"},
+                   "The default is auto until temperature or tint is set; with auto, those apply on top."),
+               Parameter::number("temperature", 6500, 2000, 15000,
+                                 "The light's colour, in kelvin; below 6500 cools the picture."),
+               Parameter::number("tint", 0, -1, 1, "Above 0 takes green away, below 0 magenta."),
+               common::smoothing("balance")},
+          .lower = lower,
+          .reshape = common::may_add_colour,
+          .is_recursive = is_recursive};
 }
 #endif
 

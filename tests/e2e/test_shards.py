@@ -150,6 +150,7 @@ def test_filters_that_forget_need_no_lead_in(framefuse, clip):
     apart = {*REMEMBERING, "deinterlace", "kernel", "chroma_key", "lut", "overlay", "crop", "threshold", "tonemap"}
     chain = [one for name, example in EXAMPLES.items() if name not in apart for one in example.filters.split(" + ")]
     chain += ["equalize smoothing=0", "clahe smoothing=0", "denoise temporal=0", "white_balance mode=manual"]
+    chain += ["white_balance temperature=5000"]
     job = [word for one in chain for word in ("-f", one)]
     assert "decoded from the keyframe" in plan(framefuse, clip, "2/2", *job)
     assert_joins_to_one_run(framefuse, clip, *job, *LOSSLESS, count=2)
