@@ -48,7 +48,7 @@ def parse_options():
     )
     add("--ffmpeg", type=program, metavar="PROGRAM", help="the peer, with ffprobe beside it; by default that on PATH")
     add("--set", action="append", default=[], metavar="SECTION.KEY=VALUE", help="for framefuse's command line")
-    add("--patience", type=positive, default=4, metavar="SECONDS", help="time a peer on a part if it needs longer (4)")
+    add("--patience", type=positive, default=16, metavar="SECONDS", help="time a slower peer on a part (16)")
     add("--deadline", type=positive, default=math.inf, metavar="SECONDS", help="start no row that would end later")
     add("--shorten", type=positive, default=1, metavar="FACTOR", help="divide lengths and counts, for a trial")
     add("--results", type=absolute, default=REPOSITORY / "build/bench.json", metavar="FILE", help="build/bench.json")

@@ -72,6 +72,6 @@ class Batch:
 
 
 STEPS = [
-    Batch("batch/clips", "one-second clips of 854x480, x264", 200, jobs.X264).step(13),
-    Batch("batch/stills", "JPEG stills of 1080p", 1000, jobs.JPEG).step(11),
+    Batch("batch/clips", "one-second clips of 854x480, x264", 200, jobs.X264).step(20),
+    Batch("batch/stills", "JPEG stills of 1080p", 1000, jobs.JPEG).step(23),
 ]

@@ -100,18 +100,18 @@ INTERLACED = jobs.preset("old-interlaced-video", *jobs.settings("filter.deinterl
 SHORT_BLUR = jobs.blur("yuv420p")
 
 HEADLINE_STEPS = [
-    blur_alone("`blur sigma=2`, no encoder", 5 * MINUTE).step("files/blur", 14),
-    MjpegJob(jobs.TO_MJPEG, MJPEG, 5 * MINUTE, title="No filter, to MJPEG").step("files/mjpeg", 14),
+    blur_alone("`blur sigma=2`, no encoder", 5 * MINUTE).step("files/blur", 21),
+    MjpegJob(jobs.TO_MJPEG, MJPEG, 5 * MINUTE, title="No filter, to MJPEG").step("files/mjpeg", 25),
     ShortJob(SHORT_BLUR, X264, 1, title="`blur sigma=2`, a one-second clip, x264").step("small/clip", 8),
     ShortJob(Chain("", SHORT_BLUR.ours, SHORT_BLUR.ways[:1]), JPEG, 0, title="`blur sigma=2`, one 1080p JPEG").step(
         "small/still", 1
     ),
     Step("x264/ceiling", 14, measure_ceiling, prepare_ceiling),
     on_x264("equalize", 15, jobs.EQUALIZE),
-    on_x264("grade", 17, jobs.GRADE),
+    on_x264("grade", 28, jobs.GRADE),
 ]
 X264_STEPS = [
-    on_x264("blur", 16, SHORT_BLUR),
+    on_x264("blur", 24, SHORT_BLUR),
     on_x264("low-light-webcam", 9, jobs.preset("low-light-webcam")),
     on_x264("green-screen", 8, jobs.preset("green-screen")),
     on_x264("privacy-blur", 8, jobs.preset("privacy-blur")),
