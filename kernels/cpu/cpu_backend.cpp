@@ -2,7 +2,9 @@
 
 #include <cstring>
 
+#include "kernels/cpu/fixed_runner.hpp"
 #include "kernels/cpu/narrow_history.hpp"
+#include "kernels/cpu/narrow_scratch.hpp"
 #include "kernels/cpu/sweep_runner.hpp"
 #include "kernels/cpu/thread_pool.hpp"
 #include "kernels/pages.hpp"
@@ -23,6 +25,7 @@ KernelLibraries compile_kernels(const Plan& plan, std::int64_t target) {
 SweepRunners runners_for(const Sweep& sweep, const RunnerSetting& setting) {
   const bool has_core = !std::holds_alternative<std::monostate>(sweep.core);
   SweepRunners runners = has_core ? SweepRunners() : make_byte_runners(sweep, setting);
+  if (runners.empty()) runners = make_fixed_runners(sweep, setting);
   if (!runners.empty()) return runners;
   runners.push_back(has_core && !std::holds_alternative<Histogram>(sweep.core)
                         ? make_separable_runner(sweep, setting)
@@ -67,6 +70,7 @@ class CpuProgram : public Program {
   CpuProgram(const Plan& plan, const Routines& routines, ThreadPool& pool)
       : libraries_(compile_kernels(plan, routines.target)), pool_(pool), planned_(plan.passes) {
     narrow_histories(planned_, plan.storages);
+    narrow_scratch(planned_, plan, routines);
     Workspace::Needs needs;
     for (const Pass& pass : planned_)
       passes_.emplace_back(pass, RunnerSetting{plan, routines, libraries_, pool.size()}, needs);

@@ -26,6 +26,12 @@ namespace on_bytes {
 #include "kernels/filters/median.hpp"
 }  // namespace on_bytes
 
+namespace on_fixed {
+#include "kernels/cpu/fixed_lane.hpp"
+
+#include "kernels/filters/deinterlace.hpp"
+}  // namespace on_fixed
+
 template <class Op>
 constexpr int reach_of() {
   if constexpr (requires { Op::widest_reach; }) {
@@ -67,14 +73,22 @@ FRAMEFUSE_FLATTEN void run_op(float* HWY_RESTRICT first, float* HWY_RESTRICT sec
   }
 }
 
+template <class Op>
+constexpr bool is_placeless = requires {
+  requires Op::placeless;
+};
+
 template <class... Op>
 void find_in(OpList<Op...> /*ops*/, [[maybe_unused]] std::string_view name, OpRoutine& found) {
-  [[maybe_unused]] const auto take = [&]<class Found>(Found* /*op*/) {
-    found = {run_op<Found>, nullptr, reach_of<Found>(), requires {requires Found::placeless;
-  }
-};
-};
-((name == Op::name ? take(static_cast<Op*>(nullptr)) : void()), ...);
+  ((found = name == Op::name
+                ? OpRoutine{.on_floats = run_op<Op>, .reach = reach_of<Op>(), .placeless = is_placeless<Op>}
+                : found),
+   ...);
+}
+
+template <class... Op>
+void find_on_fixed(OpList<Op...> /*ops*/, std::string_view name, OpRoutine& found) {
+  ((found.on_fixed = name == Op::name ? on_fixed::run_op<Op> : found.on_fixed), ...);
 }
 
 template <class... Op>
@@ -89,6 +103,7 @@ OpRoutine find_op(std::string_view name) {
   FRAMEFUSE_FIND(scope)
   FRAMEFUSE_FILTERS(FRAMEFUSE_FIND)
   find_on_bytes(on_bytes::median::Ops(), name, found);
+  find_on_fixed(on_fixed::deinterlace::Ops(), name, found);
   return found;
 }
 

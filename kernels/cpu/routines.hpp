@@ -93,6 +93,23 @@ struct Ahead {
   long long to = 0;
 };
 
+/// In fixed point, a code has this many bits after the point.
+inline constexpr int fixed_bits = 5;
+/// Added to a stored value in fixed point, which may be below 0.
+inline constexpr int fixed_bias = 1 << 13;
+inline constexpr int max_fixed_sources = 4;
+inline constexpr int max_fixed_values = 2;
+
+/// Rows of a plane that follow from planes of 8-bit codes of its size, which is at least `widest_step` wide.
+struct FixedRows {
+  std::array<Source::Samples, max_fixed_sources> samples{};
+  std::array<float, max_fixed_values> values{};
+  FrameInfo frame;
+  View to;  ///< Of 8-bit codes, or of 16-bit values in fixed point.
+  int top = 0;
+  int bottom = 0;
+};
+
 /// One of the filters' operations.
 struct OpRoutine {
   /// `windows` has one for each source.
@@ -104,8 +121,10 @@ struct OpRoutine {
 
   OnFloats on_floats = nullptr;
   OnBytes on_bytes = nullptr;  ///< Where it only picks one of its source's samples by their order.
-  int reach = -1;              ///< Of its windows; -1 where it takes none.
-  bool placeless = false;      ///< Its result depends on neither the place nor sources.
+  /// Where it only weighs and orders its sources' samples of one column.
+  void (*on_fixed)(const FixedRows& rows) = nullptr;
+  int reach = -1;          ///< Of its windows; -1 where it takes none.
+  bool placeless = false;  ///< Its result depends on neither the place nor sources.
 };
 
 using ByteTable = std::array<std::uint8_t, 256>;

@@ -70,6 +70,10 @@ inline bool any_less(const Lane& a, const Lane& b) {
   return found;
 }
 
+inline Lane scaled_square(const Lane& difference, float gain, const Source& /*source*/) {
+  return difference * difference * gain;
+}
+
 inline bool any_less_or_gpu(const Lane& a, const Lane& b) { return any_less(a, b); }
 
 inline Lane read(const Source& source, const Site& site, int dx = 0, int dy = 0) {

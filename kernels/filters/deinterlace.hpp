@@ -53,11 +53,10 @@ struct Rebuild : common::FromSources {
     const Lane darker = at_least(at_least(mean - up, mean - down), at_most(above, below));
     const bool has_neighbours = row >= 2 && row + 2 < height;  // Without them, all detail looks combed.
     const Lane combing = has_neighbours ? at_least(brighter, Lane(0.0F) - darker) : Lane(0.0F);
-    const Lane bound = at_least(motion, at_most(combing, motion * motion * (2 * 255.0F)));
+    const Lane bound = at_least(motion, at_most(combing, scaled_square(motion, 2 * 255.0F, f.kept)));
 
-    const Lane detail =
-        (mean * (2 * 5570.0F) - (two_up + two_down) * 3801.0F + (both(-4) + both(4)) * 1016.0F) *
-        (0.25F / 8192);
+    const Lane detail = mean * (5570 / 16384.0F) - (two_up + two_down) * (3801 / 32768.0F) +
+                        (both(-4) + both(4)) * (1016 / 32768.0F);
     const Lane three_field = (up + down) * (4309 / 8192.0F) - outer * (213 / 8192.0F) + detail;
     // The margin makes equal differences, which are common, choose alike on every back end.
     const Lane guess = if_less(change + 1e-6F, magnitude(up - down), three_field, spatial);

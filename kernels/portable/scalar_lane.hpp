@@ -71,6 +71,11 @@ inline Lane at_most(Lane value, Lane bound) { return fminf(value, bound); }
 inline Lane at_least(Lane value, Lane bound) { return fmaxf(value, bound); }
 inline Lane magnitude(Lane value) { return fabsf(value); }
 
+/// Of a difference between values of a source, for a `gain` from 256 to 800. Above 1, it may be any such.
+inline Lane scaled_square(Lane difference, float gain, const Source& /*source*/) {
+  return difference * difference * gain;
+}
+
 inline Lane if_less(Lane a, Lane b, Lane then, Lane otherwise) { return a < b ? then : otherwise; }
 /// Whether it is so in any lane: for skipping work.
 inline bool any_less(Lane a, Lane b) { return a < b; }

@@ -40,10 +40,18 @@ const std::vector<Flags> chains{{"invert"},
                                 {"colorspace primaries=bt2020"},
                                 {"scale width=90 height=120"}};
 
+/// In 8-bit codes. In limited range, a deep code is 256 times the narrow one.
+double worst_error(const TestImage& narrow, const TestImage& deep) {
+  double worst = 0;
+  narrow.for_each([&](int c, int x, int y) {
+    worst = std::max(worst, std::abs(narrow.at(c, x, y) - std::min(deep.at(c, x, y) / 256, 255.0)));
+  });
+  return worst;
+}
+
 using Shortcuts = OnBackend;
 
 TEST_P(Shortcuts, AgreeWithDeepSamples) {
-  // In limited range, a deep code is 256 times the narrow one.
   const std::vector<std::array<const char*, 2>> formats{{"yuv420p", "yuv420p16"}, {"nv12", "yuv420p16"}};
   for (const auto& [narrow, deep] : formats) {
     for (const Size size : {Size{150, 84}, {67, 33}}) {
@@ -54,16 +62,46 @@ TEST_P(Shortcuts, AgreeWithDeepSamples) {
         });
         input.interlaced = deepened.interlaced = interlaced;
         for (const Flags& flags : chains) {
-          const TestImage result = filtered(flags, input);
-          const TestImage wanted = filtered(flags, deepened);
-          double worst = 0;
-          result.for_each([&](int c, int x, int y) {
-            worst = std::max(worst, std::abs(result.at(c, x, y) - std::min(wanted.at(c, x, y) / 256, 255.0)));
-          });
+          const double worst = worst_error(filtered(flags, input), filtered(flags, deepened));
           // Rounding takes half a code, and a filter may choose coarser tables or fewer taps for 8 bits.
           EXPECT_LT(worst, 1) << fmt::format("{} on {}, interlaced {}", flags, to_string(input.type()),
                                              interlaced);
         }
+      }
+    }
+  }
+}
+
+TEST_P(Shortcuts, DeinterlacingInFixedPointAgreesWithDeepSamples) {
+  for (const Flags& after : {Flags{},
+                             {"scale width=100"},
+                             {"blur", "blur sigma=5", "sharpen"},
+                             {"median"},
+                             {"flip"},
+                             {"rotate", "blur"},
+                             {"crop x=2 y=4", "blur"},
+                             {"kernel code=return c.at(1, 1);"}}) {
+    for (const char* rate : {"frame", "field"}) {
+      Flags flags{fmt::format("deinterlace order=bottom rate={}", rate)};
+      flags.insert(flags.end(), after.begin(), after.end());
+      const auto runner_for = [&](const ImageType& type) {
+        return Runner(GetParam(), filters_of(flags), {type, type_after(filters_of(flags), type)});
+      };
+      TestImage input(type_of(150, 37, "yuv420p"));
+      TestImage deepened(type_of(150, 37, "yuv420p16"));
+      Runner narrow = runner_for(input.type());
+      Runner deep = runner_for(deepened.type());
+      for (unsigned frame = 0; frame < 5; ++frame) {
+        // Still detail under a noise that grows to the right, from none to all of the range.
+        const TestImage still = TestImage(input.type()).fill_noise(9);
+        const TestImage noise = TestImage(input.type()).fill_noise(frame);
+        input.fill([&](int c, int x, int y) {
+          return std::rint(
+              std::lerp(still.at(c, x, y), noise.at(c, x, y), std::pow(1.0 * x / input.width(c), 3)));
+        });
+        deepened.fill([&](int c, int x, int y) { return input.at(c, x, y) * 256; });
+        EXPECT_LT(worst_error(narrow(input), deep(deepened)), 0.75)
+            << fmt::format("{}, frame {}", flags, frame);
       }
     }
   }
