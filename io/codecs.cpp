@@ -12,8 +12,7 @@ namespace {
 constexpr const char* common_codecs = "h264,hevc,av1,vp8,vp9,mpeg2video,mpeg4,prores,ffv1,mjpeg,png,gif,webp";
 constexpr const char* common_encoders =
     "libx264,libopenh264,libx265,libvpx,libvpx-vp9,libaom-av1,libsvtav1,mpeg2video,mpeg4,prores_ks,ffv1,"
-    "mjpeg,png,"
-    "gif,libwebp,h264_nvenc,hevc_nvenc,av1_nvenc";
+    "mjpeg,png,gif,libwebp,h264_nvenc,hevc_nvenc,av1_nvenc";
 
 /// Returns 0 or a libav error.
 int try_encoder(const AVCodec& codec) {

@@ -1,6 +1,7 @@
 #include "io/file_source.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 
@@ -108,7 +109,8 @@ class FileSource::State {
         memory_(memory),
         stop_(stop),
         reading_(std::make_unique<Reading>(settings, memory, stop)),
-        media_(list_tracks(reading_->demuxer)) {
+        media_(list_tracks(reading_->demuxer)),
+        named_streams_(reading_->demuxer.context().nb_streams) {
     media_.chapters = reading_->reader.chapters();
     media_.cut_at_start = settings.start > 0;
     if (media_.cut_at_start) {  // These name the time of a picture that is cut off.
@@ -133,6 +135,7 @@ class FileSource::State {
       item = std::move(read_ahead_.front());
       read_ahead_.pop_front();
     }
+    name_late_tracks();
     if (!item) return std::nullopt;
     auto baggage = std::make_shared<Baggage>();
     baggage->packets = std::move(item->packets);
@@ -184,6 +187,15 @@ class FileSource::State {
     return "its video has no pictures";
   }
 
+  /// MPEG-TS, MPEG-PS and FLV may add a stream at any time, when the output's tracks are long settled.
+  void name_late_tracks() {
+    const Demuxer& demuxer = reading_->demuxer;
+    for (; named_streams_ < demuxer.context().nb_streams; ++named_streams_) {
+      spdlog::warn("left out: {}: it first appears midway through {}",
+                   Track(*demuxer.context().streams[named_streams_]).label(), demuxer.name());
+    }
+  }
+
   void learn_from(AVFrame& first) {
     const auto stored = static_cast<AVPixelFormat>(first.format);
     // Palettes, GIF and browsers' recordings come with alpha whether they use it or not.
@@ -198,7 +210,11 @@ class FileSource::State {
     Scan scan = scan_of(first);
     const AVFieldOrder order = media_.video.parameters->field_order;
     if (scan == Scan::progressive && order > AV_FIELD_PROGRESSIVE) {
+      // libav writes TB for "top first", and its decoders read it so, whatever its header says.
       scan = order == AV_FIELD_TT || order == AV_FIELD_TB ? Scan::top_first : Scan::bottom_first;
+      // These codecs can mix progressive pictures with interlaced ones. Many others have no flag for either.
+      if (!is_one_of(avcodec_get_name(media_.video.parameters->codec_id), "h264,hevc,mpeg2video,vc1"))
+        unflagged_scan_ = scan;
     }
     Turn turn = find_turn(media_.video, first, scan != Scan::progressive);
     info_ = {.type = {first.width, first.height, &format, colour_of(first)},
@@ -231,6 +247,8 @@ class FileSource::State {
                                info_.type.format->name);
     } else if (!lies_in_slot(first)) {
       host_work_ = "host copy: this decoder cannot write into the ring";
+    } else if (is_misaligned(first)) {
+      host_work_ = "host copy: the picture is cropped on the left";
     }
   }
 
@@ -241,9 +259,10 @@ class FileSource::State {
     return scan == Scan::top_first ? Scan::bottom_first : Scan::top_first;
   }
 
-  Frame to_frame(const AVFrame& picture, Baggage& baggage) {
+  Frame to_frame(AVFrame& picture, Baggage& baggage) {
     baggage.pts = picture.pts;
     baggage.duration = duration_of(picture);
+    if (scan_of(picture) == Scan::progressive) set_scan(picture, unflagged_scan_);
     baggage.scan = upright(scan_of(picture));
     if (const AVFrameSideData* captions = av_frame_get_side_data(&picture, AV_FRAME_DATA_A53_CC)) {
       baggage.captions.assign(captions->data, captions->data + captions->size);
@@ -264,10 +283,12 @@ class FileSource::State {
   std::stop_token stop_;
   std::unique_ptr<Reading> reading_;
   Media media_;
+  unsigned named_streams_;
   Scaler scaler_;
   std::deque<CutReader::Item> read_ahead_;  ///< Up to the first picture.
   VideoInfo info_;
   std::string host_work_;
+  Scan unflagged_scan_ = Scan::progressive;  ///< Of a picture that its decoder does not call interlaced.
   std::int64_t first_pts_ = 0;
   double time_ = 0;
 };

@@ -98,8 +98,8 @@ FormatTraits traits_of(AVPixelFormat format) {
     traits.model = ColourModel::rgb;
   } else if (description.nb_components <= 2) {
     traits.model = ColourModel::gray;
-    traits.chroma_shift_x = traits.chroma_shift_y =
-        1;  // Where gray must become YUV, the least chroma will do.
+    // Where gray must become YUV, the least chroma will do.
+    traits.chroma_shift_x = traits.chroma_shift_y = 1;
   }
   return traits;
 }

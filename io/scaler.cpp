@@ -1,6 +1,7 @@
 #include "io/scaler.hpp"
 
 extern "C" {
+#include <libavutil/imgutils.h>
 #include <libswscale/swscale.h>
 }
 
@@ -38,7 +39,8 @@ Scaler::Side Scaler::side_of(const AVFrame& frame, Colour colour) {
 }
 
 void Scaler::prepare(const Side& from, const Side& to) {
-  if (context_ && from == from_ && to == to_) return;
+  if (from == from_ && to == to_) return;
+  from_ = {};  // A context that fails to start suits nothing.
   context_.reset(allocated(sws_alloc_context()));
   const std::string action = fmt::format("Cannot convert {} to {}", av_get_pix_fmt_name(from.format),
                                          av_get_pix_fmt_name(to.format));
@@ -63,9 +65,9 @@ void Scaler::convert(const AVFrame& from, Colour from_colour, AVFrame& to, Colou
   Side source = side_of(from, from_colour);
   Side target = side_of(to, to_colour);
   if (source == target) {
-    AVFrame same_format = from;  // A view that owns nothing: av_frame_copy tells yuvj from yuv.
-    same_format.format = to.format;
-    check(av_frame_copy(&to, &same_format), "Cannot copy a picture");
+    // av_frame_copy would tell yuvj from yuv.
+    std::array<const std::uint8_t*, 4> planes{from.data[0], from.data[1], from.data[2], from.data[3]};
+    av_image_copy(to.data, to.linesize, planes.data(), from.linesize, source.format, to.width, to.height);
     return;
   }
   const bool by_field = scan_of(from) != Scan::progressive && from.height % 4 == 0 && to.height % 4 == 0;

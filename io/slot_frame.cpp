@@ -84,6 +84,13 @@ Memory memory_of(const AVFrame& frame) {
   return lies_in_slot(frame) ? static_cast<const Held*>(frame.opaque)->memory : Memory::host;
 }
 
+bool is_misaligned(const AVFrame& frame) {
+  return memory_of(frame) == Memory::host &&
+         std::any_of(frame.data, frame.data + 4, [](const std::uint8_t* plane) {
+           return reinterpret_cast<std::uintptr_t>(plane) % vector_bytes != 0;
+         });
+}
+
 std::array<Plane, 4> planes_of(const AVFrame& frame) {
   std::array<Plane, 4> planes{};
   for (int plane = 0; plane < av_pix_fmt_count_planes(static_cast<AVPixelFormat>(frame.format)); ++plane) {
@@ -133,7 +140,7 @@ Frame fit_in_slot(const AVFrame& picture, Colour colour, const ImageType& type, 
   colour.chroma_position = type.colour.chroma_position;  // Not worth a conversion.
   const ImageType found{picture.width, picture.height,
                         kernel_format(static_cast<AVPixelFormat>(picture.format)), colour};
-  if (found == type && lies_in_slot(picture)) return view_of(picture, type);
+  if (found == type && lies_in_slot(picture) && !is_misaligned(picture)) return view_of(picture, type);
   const FramePtr fitted = make_slot_frame(type, memory);
   const FramePtr fetched =
       memory_of(picture) == Memory::device ? copy_to(memory, picture, *gpu->take_lane()) : nullptr;

@@ -14,6 +14,8 @@ void allocate_in_slot(AVFrame& frame, int width, int height, FrameMemory& memory
 FramePtr make_slot_frame(const ImageType& type, FrameMemory& memory);
 /// Whether the pixels of `frame` are those that `allocate_in_slot` gave it, top row first.
 bool lies_in_slot(const AVFrame& frame);
+/// Whether a crop has left planes in host memory at addresses that libav's encoders must not be given.
+bool is_misaligned(const AVFrame& frame);
 Memory memory_of(const AVFrame& frame);
 std::array<Plane, 4> planes_of(const AVFrame& frame);
 /// The layout of a frame in a format that the kernels know; its colour is not filled in.

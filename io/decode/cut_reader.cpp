@@ -14,13 +14,23 @@ constexpr std::size_t most_held_bytes = std::size_t{4} << 20;
 constexpr std::int64_t interleaving = std::int64_t{5} * AV_TIME_BASE;
 
 std::int64_t to_microseconds(double seconds) {
-  constexpr double longest = 1e12;
+  constexpr double longest = 1e9;  // Twice this fits 64 bits in any time base.
   return std::llround(std::min(seconds, longest) * AV_TIME_BASE);
 }
 
 AVRational guess_frame_rate(const Demuxer& demuxer) {
   const AVRational rate = av_guess_frame_rate(&demuxer.context(), &demuxer.video(), nullptr);
   return rate.num > 0 && rate.den > 0 ? rate : AVRational{25, 1};
+}
+
+/// Gives `later` the headers and the palette that came with `earlier`, unless it has newer ones.
+void hand_on_decoder_state(const AVPacket& earlier, AVPacket& later) {
+  for (const AVPacketSideDataType type : {AV_PKT_DATA_NEW_EXTRADATA, AV_PKT_DATA_PALETTE}) {
+    std::size_t size = 0;
+    const std::uint8_t* bytes = av_packet_get_side_data(&earlier, type, &size);
+    if (bytes != nullptr && av_packet_get_side_data(&later, type, nullptr) == nullptr)
+      std::copy_n(bytes, size, allocated(av_packet_new_side_data(&later, type, size)));
+  }
 }
 
 }  // namespace
@@ -34,13 +44,13 @@ CutReader::CutReader(const InputSettings& settings, Demuxer& demuxer, StreamDeco
       frame_rate_(guess_frame_rate(demuxer)),
       clock_(demuxer.video().time_base, frame_rate_, -to_microseconds(settings.start)),
       cut_at_start_(settings.start > 0),
-      first_wanted_(cut_at_start_ ? 0 : std::numeric_limits<std::int64_t>::min()),
       skipping_(cut_at_start_),
       // What follows a still's picture in its file is a preview or a gain map.
       pictures_left_(demuxer.is_still() ? 1 : settings.frames.value_or(never)) {
   const AVFormatContext& context = demuxer.context();
   origin_ = av_sat_add64(context.start_time == AV_NOPTS_VALUE ? 0 : context.start_time,
                          to_microseconds(settings.start));
+  if (cut_at_start_) first_wanted_ = first_tick_from(0);
   if (settings.duration) end_ = to_microseconds(*settings.duration);
 
   double seconds = settings.duration.value_or(HUGE_VAL);
@@ -61,9 +71,10 @@ CutReader::CutReader(const InputSettings& settings, Demuxer& demuxer, StreamDeco
       sound_reached_[stream->index] = 0;
     }
   }
-  // Early enough for the sound, and for a subtitle that is still shown at the start.
-  const std::int64_t lead = carried_.size() > sound_reached_.size() ? 2 * interleaving : AV_TIME_BASE;
-  if (to_microseconds(settings.start) > lead) demuxer.seek(origin_ - lead);  // Otherwise reads up to there.
+  // Sound may be stored well ahead of its pictures, and a subtitle that is still shown may be of any age.
+  const std::int64_t lead = carried_.empty() ? AV_TIME_BASE : 2 * interleaving;
+  const bool has_subtitles = carried_.size() > sound_reached_.size();
+  if (!has_subtitles && to_microseconds(settings.start) > lead) demuxer.seek(origin_ - lead);
 }
 
 std::vector<Chapter> CutReader::chapters() const {
@@ -96,9 +107,19 @@ bool CutReader::counts_pictures() const {
   return (demuxer_.context().iformat->flags & AVFMT_NOTIMESTAMPS) != 0;
 }
 
+std::int64_t CutReader::first_tick_from(std::int64_t time) const {
+  // A tick may be a whole frame, so the nearest one counts only where the time was rounded to milliseconds.
+  constexpr std::int64_t rounding = 500;
+  const AVRational time_base = video().time_base;
+  const std::int64_t stored = av_sat_add64(origin_, time);
+  const std::int64_t tick =
+      std::max(av_rescale_q(stored, microseconds, time_base),
+               av_rescale_q_rnd(av_sat_sub64(stored, rounding), microseconds, time_base, AV_ROUND_UP));
+  return av_sat_sub64(tick, av_rescale_q(origin_, microseconds, time_base));
+}
+
 bool CutReader::is_past_end(std::int64_t time) const {
-  return end_ != never &&
-         time >= std::max<std::int64_t>(1, av_rescale_q(end_, microseconds, video().time_base));
+  return end_ != never && time >= std::max<std::int64_t>(1, first_tick_from(end_));
 }
 
 void CutReader::decode_from(std::int64_t time) {
@@ -184,14 +205,19 @@ PacketPtr CutReader::next_packet() {
 
 void CutReader::queue_for_decoding(PacketPtr packet) {
   constexpr std::size_t most_lead_in_bytes = std::size_t{64} << 20;
-  const bool is_timed = packet->dts != AV_NOPTS_VALUE && !counts_pictures();
+  const bool is_timed =
+      (packet->pts != AV_NOPTS_VALUE || packet->dts != AV_NOPTS_VALUE) && !counts_pictures();
   skipping_ =
       skipping_ && is_timed && time_of(*packet) < -AV_TIME_BASE && lead_in_bytes_ < most_lead_in_bytes;
   if (skipping_ && (packet->flags & AV_PKT_FLAG_KEY) != 0) {
     // The group before this one stays: not every keyframe can be decoded without it.
     const auto is_key = [](const PacketPtr& queued) { return (queued->flags & AV_PKT_FLAG_KEY) != 0; };
     const auto last_key = std::find_if(undecoded_.rbegin(), undecoded_.rend(), is_key);
-    if (last_key != undecoded_.rend()) undecoded_.erase(undecoded_.begin(), std::prev(last_key.base()));
+    if (last_key != undecoded_.rend()) {
+      std::for_each(std::next(last_key), undecoded_.rend(),
+                    [&](const PacketPtr& dropped) { hand_on_decoder_state(*dropped, **last_key); });
+      undecoded_.erase(undecoded_.begin(), std::prev(last_key.base()));
+    }
     lead_in_bytes_ = 0;
   }
   lead_in_bytes_ += packet->size;

@@ -50,6 +50,8 @@ class CutReader {
 
   [[nodiscard]] const AVStream& stream_of(const AVPacket& packet) const;
   [[nodiscard]] std::int64_t time_of(const AVPacket& packet) const;
+  /// The earliest time that a picture can have at or after `time`, in microseconds from the origin.
+  [[nodiscard]] std::int64_t first_tick_from(std::int64_t time) const;
   [[nodiscard]] bool sound_has_ended() const;
   [[nodiscard]] bool holds_too_much() const;
   [[nodiscard]] bool may_read_ahead() const;
@@ -75,7 +77,8 @@ class CutReader {
   std::map<int, std::int64_t> sound_reached_;
 
   bool cut_at_start_ = false;
-  std::int64_t first_wanted_;  ///< Earlier pictures are dropped. In the video's time base.
+  /// Earlier pictures are dropped. In the video's time base.
+  std::int64_t first_wanted_ = std::numeric_limits<std::int64_t>::min();
   bool awaits_split_point_ = false;
   /// Well before the start, video packets gather undecoded, and each keyframe makes older ones needless.
   bool skipping_ = false;

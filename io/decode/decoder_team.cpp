@@ -4,13 +4,11 @@
 
 #include <utility>
 
+#include "io/decode/timeline.hpp"
 #include "io/slot_frame.hpp"
 
 namespace framefuse::io {
 namespace {
-
-/// No picture is stored further than this from its place in time.
-constexpr int most_reordering = 16;
 
 /// An open piece costs a restart, and some pictures decoded twice.
 int shortest_piece(Split next) { return next == Split::open ? 64 : 8; }

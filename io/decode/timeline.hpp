@@ -7,6 +7,9 @@
 
 namespace framefuse::io {
 
+/// The most frames that are stored before a picture and play after it, as H.264 and HEVC limit them.
+inline constexpr int most_reordering = 16;
+
 /// Closes the jumps and wraps of a clock that may restart, as in MPEG-TS, and keeps the tracks in step.
 class JumpCloser {
  public:

@@ -37,8 +37,8 @@ class Hash {
   LibavPtr<AVHashContext, av_hash_freep> context_;
 };
 
-/// No codec keeps more pictures back than this.
-constexpr std::ptrdiff_t most_reordering = 32;
+/// Each field of a frame may have a packet of its own.
+constexpr int most_reordered_packets = 2 * most_reordering;
 
 /// Sorts the packets' times, and notices those that a reader or an encoder would have to mend.
 class TimeOrder {
@@ -51,7 +51,7 @@ class TimeOrder {
   bool add(std::int64_t time, Split split) {
     if (time == AV_NOPTS_VALUE || time < last_closed_split_) return false;
     const auto next = std::ranges::upper_bound(times_, time);
-    if (times_.end() - next > (split == Split::none ? most_reordering : 0)) return false;
+    if (times_.end() - next > (split == Split::none ? most_reordered_packets : 0)) return false;
     if (next != times_.end() && av_sat_sub64(*next, time) < least_gap_) return false;
     if (next != times_.begin() && av_sat_sub64(time, *std::prev(next)) < least_gap_) return false;
     times_.insert(next, time);
@@ -102,7 +102,7 @@ Survey survey_packets(CutReader& reader, std::int64_t first_time, std::optional<
   const auto is_read = [&](std::int64_t time) { return time >= first_time && !reader.is_past_end(time); };
 
   // Some packets past the end may still play before it.
-  for (std::ptrdiff_t past_end = 0; past_end < most_reordering;) {
+  for (std::ptrdiff_t past_end = 0; past_end < most_reordered_packets;) {
     const PacketPtr packet = reader.next_packet();
     if (!packet) break;
     hash.add(*packet);

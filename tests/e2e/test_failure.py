@@ -68,7 +68,7 @@ def test_an_existing_numbered_picture_needs_y(framefuse, tmp_path, clip):
 
 
 @pytest.mark.parametrize("output", ["clip.mp4", "folder/../clip.mp4", "soft.mp4", "hard.mp4", "file://clip.mp4", "-"])
-@pytest.mark.parametrize("source", ["clip.mp4", "-"])
+@pytest.mark.parametrize("source", ["clip.mp4", "file://clip.mp4", "-"])
 def test_the_input_is_never_overwritten(framefuse, tmp_path, clip, source, output):
     before = clip.read_bytes()
     (tmp_path / "folder").mkdir()
@@ -80,11 +80,22 @@ def test_the_input_is_never_overwritten(framefuse, tmp_path, clip, source, outpu
     assert clip.read_bytes() == before
 
 
-def test_a_file_that_a_playlist_names_is_never_overwritten(framefuse, tmp_path, clip):
+@pytest.mark.parametrize("line", ["file clip.mp4", "  file\t'clip.mp4'\r", "file clip.mp4 # a note", "file inner.txt"])
+def test_a_file_that_a_playlist_names_is_never_overwritten(framefuse, tmp_path, clip, line):
     before = clip.read_bytes()
-    (tmp_path / "list.ffconcat").write_text("ffconcat version 1.0\nfile clip.mp4\n")
+    (tmp_path / "inner.txt").write_text("ffconcat version 1.0\nfile clip.mp4\n")
+    (tmp_path / "list.ffconcat").write_text(f"ffconcat version 1.0\n{line}\n")
     assert_one_error(framefuse("run", "-i", "list.ffconcat", "-o", clip, "-y", status=2).stderr, "input")
     assert clip.read_bytes() == before
+
+
+@pytest.mark.parametrize("source", ["list.m3u8", "master.m3u8"])
+@pytest.mark.parametrize("output", ["init.mp4", "part0.mp4"])
+def test_a_file_of_an_hls_stream_is_never_overwritten(framefuse, tmp_path, source, output):
+    parts = "-hls_segment_type fmp4 -hls_segment_filename part%d.mp4"
+    ffmpeg(pattern(seconds=0.2), parts, "list.m3u8", cwd=tmp_path)
+    (tmp_path / "master.m3u8").write_text("#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=1\nlist.m3u8\n")
+    assert_one_error(framefuse("run", "-i", source, "-o", output, "-y", status=2).stderr, "input")
 
 
 def test_numbered_inputs_are_never_overwritten(framefuse, tmp_path):
@@ -211,6 +222,31 @@ def test_a_damaged_input_is_read_to_its_end(framefuse, tmp_path, name):
     source.write_bytes(data)
     assert "damaged" in framefuse("run", "-i", source, "-o", "out.mkv", status=3).stderr
     assert len(Media(tmp_path / "out.mkv").frames) == len(Media(source).frames)
+
+
+@pytest.mark.parametrize("empty", [[1], [3], [3, 4], [6]])
+@pytest.mark.parametrize("suffix", [".png", ".jpg"])
+def test_an_empty_file_costs_a_sequence_only_its_picture(framefuse, tmp_path, suffix, empty):
+    make(tmp_path / f"f%d{suffix}", pattern(), "-frames:v 6")
+    for number in empty:
+        os.truncate(tmp_path / f"f{number}{suffix}", 0)
+    assert "damaged" in framefuse("run", "-i", f"f%d{suffix}", "-o", "out.mkv", status=3).stderr
+    kept = [number for number in range(1, 7) if number not in empty]
+    times = Media(tmp_path / "out.mkv").times()
+    assert times - times[0] == pytest.approx([(number - kept[0]) / 25 for number in kept])
+
+
+@pytest.mark.parametrize("tail", [b"\n", bytes(300), b"Made with a tool."], ids=["line", "padding", "text"])
+def test_bytes_after_the_end_of_a_gif_are_no_damage(framefuse, tmp_path, tail):
+    source = make(tmp_path / "in.gif", pattern(seconds=0.2))
+    source.write_bytes(source.read_bytes() + tail)
+    assert len(invert(framefuse, source, "out.mp4").frames) == 5
+
+
+def test_a_track_that_appears_midway_is_named(framefuse):
+    parts = [ffmpeg(pattern(seconds=8), "-f mpegts -"), ffmpeg(pattern(), "-mpegts_start_pid 300 -f mpegts -")]
+    run = framefuse("run", "-i", "-", "-o", "out.y4m", input=b"".join(parts), text=False)
+    assert b"left out: video track 1" in run.stderr
 
 
 @pytest.fixture(scope="module")

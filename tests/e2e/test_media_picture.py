@@ -54,6 +54,11 @@ def test_exif_orientation_is_applied(framefuse, tmp_path, number, filters):
     assert_shows_inverse(result, upright)
 
 
+def test_motion_jpeg_on_standard_input_is_no_still(framefuse, tmp_path):
+    with make(tmp_path / "in.mjpeg", pattern(seconds=0.2)).open("rb") as file:
+        assert len(invert(framefuse, "-", "out.mp4", stdin=file).frames) == 5
+
+
 def test_no_second_picture_survives_in_a_jpeg(framefuse, tmp_path):
     preview = ffmpeg(pattern("32x24"), "-frames:v 1 -f mjpeg -")
     source = make(tmp_path / "in.jpg", pattern(), "-frames:v 1")
@@ -71,12 +76,22 @@ def test_field_order_is_kept(framefuse, tmp_path, order, suffix):
     assert {(f["interlaced_frame"], f["top_field_first"]) for f in result.frames} == {(1, order == "tff")}
 
 
-def test_filters_do_not_mix_the_fields(framefuse, tmp_path):
-    stripes = "-vf geq=lum=50+150*mod(Y\\,2):cb=128:cr=128,setfield=tff -flags +ilme+ildct -c:v libx264 -qp 1"
-    source = make(tmp_path / "in.ts", pattern(seconds=0.2), stripes)
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("in.ts", "-flags +ilme+ildct -c:v libx264 -qp 1"),
+        ("only_the_container_says.mkv", "-field_order tt -c:v huffyuv"),
+    ],
+)
+def test_filters_do_not_mix_the_fields(framefuse, tmp_path, name, encoding):
+    stripes = "-vf geq=lum=50+150*mod(Y\\,2):cb=128:cr=128,setfield=tff"
+    source = make(tmp_path / name, pattern(seconds=0.2), stripes, encoding)
     framefuse("run", "-i", source, "-o", "out.y4m", "-f", "blur sigma=3")
     luma = np.frombuffer(Media(tmp_path / "out.y4m").decode("extractplanes=y"), np.uint8).reshape(-1, 2, 160)
     assert luma.mean(axis=(0, 2)) == pytest.approx([50, 200], abs=2)
+    framefuse("run", "-i", source, "-o", "whole.y4m", "-f", "deinterlace")
+    first = np.frombuffer(Media(tmp_path / "whole.y4m").decode("extractplanes=y"), np.uint8, 160 * 120)
+    assert first.mean() == pytest.approx(50, abs=5)
 
 
 def test_upside_down_fields_change_places(framefuse, tmp_path):
@@ -170,6 +185,11 @@ def test_a_gif_keeps_its_transparency_and_mp4_names_its_loss(framefuse, tmp_path
     source = make(tmp_path / "in.gif", pattern(seconds=0.2), FADING_ALPHA.format("255*gt(X\\,40+10*N)") + palette)
     assert np.array_equal(invert(framefuse, source, "out.gif").alpha(), Media(source).alpha())
     assert "transparency" in framefuse("run", "-i", source, "-o", "out.mp4").stderr
+
+
+def test_an_animated_avif_is_read_as_its_animation(framefuse, tmp_path):
+    source = make(tmp_path / "in.avif", pattern(seconds=0.2), "-cpu-used 8")
+    assert len(invert(framefuse, source, "out.mp4").frames) == 5
 
 
 @pytest.mark.parametrize("pixels", ["pal8", "rgb565le", "bgr0", "yuv411p", "yuv440p", "yuv420p10be", "xyz12le"])

@@ -105,6 +105,61 @@ def test_a_late_start_finds_its_frame_among_open_groups(framefuse, tmp_path, nam
     assert Media(source).decode("null").endswith(found)
 
 
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("in.mp4", "-g 10"),
+        ("in.mkv", "-g 10"),
+        ("fragmented.mp4", "-g 10 -movflags frag_keyframe+empty_moov+global_sidx+default_base_moof"),
+        ("slow_refresh.mp4", "-x264-params intra-refresh=1:keyint=80:scenecut=0 -s 1280x16"),
+        ("slow_refresh.mkv", "-x264-params intra-refresh=1:keyint=80:scenecut=0 -s 1280x16"),
+        ("late_video.mkv", "-vf setpts=PTS+25/TB -fps_mode passthrough -t 30"),
+        ("late_video.mp4", "-vf setpts=PTS+25/TB -fps_mode passthrough -t 30"),
+        ("palette.avi", "-c:v rawvideo -pix_fmt pal8"),
+        ("palette.mov", "-c:v rawvideo -pix_fmt pal8"),
+    ],
+)
+def test_a_start_far_into_a_file_loses_no_picture_and_no_sound(framefuse, tmp_path, name, options):
+    source = make(tmp_path / name, pattern("64x48", 5, 30), tone(30, ":r=8000"), "-c:a aac", options)
+    framefuse("run", "-i", source, "-o", "whole.nut")
+    framefuse("run", "-i", source, "-o", "cut.nut", "--set", "input.start=26.9")
+    cut = Media(tmp_path / "cut.nut")
+    assert len(cut.frames) >= 15
+    assert Media(tmp_path / "whole.nut").decode("null").endswith(cut.decode("null"))
+    if name.startswith("late_video"):
+        framefuse("run", "-i", source, "-o", "early.nut", "--set", "input.start=15")
+        assert Media(tmp_path / "early.nut").sound_seconds() == pytest.approx(15, abs=0.5)
+
+
+def test_a_subtitle_of_any_age_is_shown_at_the_start(framefuse, tmp_path):
+    (tmp_path / "in.srt").write_text("1\n00:00:01,000 --> 00:00:29,000\nA sign\n")
+    source = make(tmp_path / "in.mkv", pattern("64x48", 5, 30), "-i", tmp_path / "in.srt", "-g 5")
+    assert "A sign" in invert(framefuse, source, "out.mkv", "--set", "input.start=28").subtitles()
+
+
+def test_new_headers_before_the_start_reach_the_decoder(framefuse, tmp_path):
+    first, second = (
+        ffmpeg(pattern(seconds=3), f"-c:v libx264 -g 10 -bf 0 {options} -f flv -")
+        for options in ("-profile:v baseline", "-output_ts_offset 3")
+    )
+    (tmp_path / "in.flv").write_bytes(first + second[13:])
+    (tmp_path / "second.flv").write_bytes(second)
+    framefuse("run", "-i", "in.flv", "-o", "out.y4m", "--set", "input.start=5.6")
+    assert Media(tmp_path / "out.y4m").decode("null") == Media(tmp_path / "second.flv").decode("trim=start_frame=65")
+
+
+@pytest.mark.parametrize("name", ["in.y4m", "in.avi", "in.mp4", "in.mkv"])
+@pytest.mark.parametrize(
+    ("start", "duration", "frames"), [(0.01, 0.1, (1, 3)), (0, 0.05, (0, 2)), (0.08, 0.08, (2, 4))]
+)
+def test_a_cut_between_frames_is_the_same_in_any_time_base(framefuse, tmp_path, name, start, duration, frames):
+    source = make(tmp_path / name, pattern(seconds=0.2))
+    cut = ["--set", f"input.start={start}", "--set", f"input.duration={duration}"]
+    framefuse("run", "-i", source, "-o", "out.y4m", *cut)
+    wanted = Media(source).decode("trim=start_frame={}:end_frame={}".format(*frames))
+    assert Media(tmp_path / "out.y4m").decode("null") == wanted
+
+
 def test_the_sound_ends_with_the_last_frame_asked_for(framefuse, tmp_path):
     result = invert(framefuse, make(tmp_path / "in.mp4", pattern(seconds=3), tone(3)), "out.mp4", "--frames", 10)
     assert len(result.frames) == 10

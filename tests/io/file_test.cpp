@@ -13,6 +13,7 @@
 
 #include "framefuse/error.hpp"
 #include "io/codecs.hpp"
+#include "io/decode/demuxer.hpp"
 #include "io/file_sink.hpp"
 #include "io/file_source.hpp"
 
@@ -182,6 +183,33 @@ TEST_F(Files, DecodersWriteIntoOneSlotAFrameAndEncodersReadFromIt) {
   memory.acquired = 0;
   transcode("clip.mp4", output("out.mp4"));
   EXPECT_EQ(memory.acquired, clip_frames);
+}
+
+TEST_F(Files, APictureThatIsCroppedOnTheLeftIsAlignedForEncoders) {
+  write_clip(64, 48);
+  OutputSettings settings = output("clip.mp4", "libx264");
+  settings.options = {{"x264-params", "crop-rect=2,0,0,0", "test"}};
+  transcode("clip.y4m", settings);
+  int pictures = 0;
+  for_each_picture("clip.mp4", [&](const Image& image) {
+    ++pictures;
+    EXPECT_EQ(image.type.width, 62);
+    for (const Plane& plane : image.planes) EXPECT_EQ(reinterpret_cast<std::uintptr_t>(plane.data) % 64, 0);
+  });
+  EXPECT_EQ(pictures, clip_frames);
+}
+
+TEST_F(Files, ASeekEndsAtTheLastKeyframeButOne) {
+  write_clip(64, 48);
+  for (const std::string name : {"clip.mp4", "clip.mkv"}) {
+    OutputSettings settings = output(name, "libx264");
+    settings.options = {{"x264-params", "keyint=3:scenecut=0:bframes=0", "test"}};
+    transcode("clip.y4m", settings);
+    Demuxer demuxer(input(name), {});
+    constexpr int frame = AV_TIME_BASE / 25;
+    demuxer.seek(std::int64_t{10} * frame);
+    EXPECT_EQ(av_rescale_q(demuxer.read()->pts, demuxer.video().time_base, microseconds), 6 * frame) << name;
+  }
 }
 
 TEST_F(Files, AFrameStaysAsItWasWhileLaterOnesArePaintedOverIt) {
