@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <deque>
 
 #include "framefuse/error.hpp"
@@ -34,12 +33,13 @@ class FileSink::State {
         stop_(stop),
         live_(settings.live),
         container_(choose_container(settings, source.media())),
-        destination_(settings.path, settings.overwrite, holds_one_picture(container_) && !source.info().still,
-                     source.media().files, stop),
+        destination_(is_one_of(container_.name, "null") ? "null" : settings.path, settings.overwrite,
+                     holds_one_picture(container_) && !source.info().still, source.media().files, stop),
         muxer_(container_, destination_, source.media(), stop),
         codec_(choose_encoder(settings, muxer_, source.media(), *source.info().type.format)),
-        encoder_(codec_, choose_picture(settings, source, needs_colour, codec_, muxer_),
-                 deal_options(settings), settings, source.media(), muxer_, stop),
+        options_(deal_options(with_live_options(settings, codec_, muxer_, media_), codec_, muxer_)),
+        encoder_(codec_, choose_picture(settings, source, needs_colour, codec_, options_.of_encoder, muxer_),
+                 options_.of_encoder, settings, source.media(), muxer_, stop),
         tracks_(source.media(), muxer_) {
     encoder_.before_each_packet([this] { write_baggage(encoder_.packets()); });
   }
@@ -51,7 +51,7 @@ class FileSink::State {
   [[nodiscard]] bool rounds_times() const { return av_cmp_q(video().time_base, media_.video.time_base) != 0; }
 
   void make_part(PartLabel label, const VideoSource& input) {
-    record_.emplace(PartRecord{std::move(label), media_, container_.name, muxer_options_});
+    record_.emplace(PartRecord{std::move(label), media_, container_.name, options_.of_muxer});
     Media& kept = record_->media;
     kept.video = Track(video());
     kept.frame_rate = video().avg_frame_rate;
@@ -143,17 +143,6 @@ class FileSink::State {
     }
   }
 
-  /// Sets the muxer's options, and returns the encoder's.
-  std::vector<LibraryOption> deal_options(const OutputSettings& settings) {
-    std::vector<LibraryOption> of_encoder;
-    for (const LibraryOption& option : with_live_options(settings, codec_, muxer_, media_)) {
-      const std::vector<LibraryOption> left = take_muxer_options({option}, codec_, muxer_);
-      if (left.empty()) muxer_options_.push_back(option);
-      std::ranges::copy(left, std::back_inserter(of_encoder));
-    }
-    return of_encoder;
-  }
-
   [[nodiscard]] const AVStream& video() const { return *muxer_.context().streams[0]; }
 
   void open_part() {
@@ -198,7 +187,7 @@ class FileSink::State {
   Destination destination_;
   Muxer muxer_;
   const AVCodec& codec_;
-  std::vector<LibraryOption> muxer_options_;
+  DealtOptions options_;
   VideoEncoder encoder_;
   OtherTracks tracks_;
   std::deque<WaitingBaggage> waiting_;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 namespace framefuse::io {
 namespace {
@@ -17,9 +18,10 @@ LocalFile& file_at(void* opaque) { return *static_cast<LocalFile*>(opaque); }
 
 }  // namespace
 
-LocalFile::Descriptor::~Descriptor() {
+int LocalFile::Descriptor::close() {
+  if (number < 0) return 0;
   if (flags_to_restore >= 0) fcntl(number, F_SETFL, flags_to_restore);
-  if (number >= 0) close(number);
+  return ::close(std::exchange(number, -1)) == 0 ? 0 : AVERROR(errno);
 }
 
 void LocalFile::free_context(AVIOContext** context) {
@@ -124,12 +126,12 @@ std::int64_t LocalFile::seek(std::int64_t offset, int whence) const {
   return position >= 0 ? position : AVERROR(errno);
 }
 
-int LocalFile::flush(bool to_disk) {
+int LocalFile::close(bool to_disk) {
   avio_flush(context_.get());
   if (context_->error < 0) return context_->error;
   // EINVAL: the file system has no such operation.
   if (to_disk && regular_ && fdatasync(descriptor_.number) != 0 && errno != EINVAL) return AVERROR(errno);
-  return 0;
+  return descriptor_.close();  // NFS may tell only now of a full disk or quota.
 }
 
 }  // namespace framefuse::io

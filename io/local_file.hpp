@@ -29,9 +29,9 @@ class LocalFile {
   /// Sees the bytes that are read, with their position. It must not throw anything but bad_alloc.
   using Observer = std::function<void(std::int64_t, std::span<const std::uint8_t>)>;
   void observe(Observer observer) { observer_ = std::move(observer); }
-  /// Hands everything written to the system, and with `to_disk` waits until it is stored. Returns the first
-  /// libav error of any write, or 0.
-  [[nodiscard]] int flush(bool to_disk);
+  /// Ends the writing, and with `to_disk` waits until all is stored. Returns the first libav error of any
+  /// write, or 0.
+  [[nodiscard]] int close(bool to_disk);
 
  private:
   struct Descriptor {
@@ -41,7 +41,9 @@ class LocalFile {
     Descriptor() = default;
     Descriptor(const Descriptor&) = delete;
     Descriptor& operator=(const Descriptor&) = delete;
-    ~Descriptor();
+    ~Descriptor() { close(); }
+    /// Returns 0 or a libav error.
+    int close();
   };
   static void free_context(AVIOContext** context);
 

@@ -3,6 +3,8 @@ extern "C" {
 #include <libswresample/swresample.h>
 }
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -32,10 +34,36 @@ AVSampleFormat choose_sample_format(const AVCodec& codec, AVSampleFormat source)
 }
 
 void name_channels(AVChannelLayout& layout) {
-  if (layout.order == AV_CHANNEL_ORDER_UNSPEC) av_channel_layout_default(&layout, layout.nb_channels);
+  if (layout.order != AV_CHANNEL_ORDER_UNSPEC) return;
+  // libav would take the last of three for a subwoofer's, of which encoders keep only the bass.
+  if (layout.nb_channels == 3) {
+    check(av_channel_layout_from_mask(&layout, AV_CH_LAYOUT_SURROUND), action);
+  } else {
+    av_channel_layout_default(&layout, layout.nb_channels);
+  }
 }
 
-CodecPtr open_encoder(const AVCodec& codec, const AVCodecContext& decoder, const Muxer& muxer) {
+/// AAC names the same surround channels "back". As "side" they need a table that few players read.
+bool is_unusual_for(const AVCodec& codec, const AVChannelLayout& layout) {
+  return codec.id == AV_CODEC_ID_AAC && layout.order == AV_CHANNEL_ORDER_NATIVE &&
+         (layout.u.mask == AV_CH_LAYOUT_5POINT0 || layout.u.mask == AV_CH_LAYOUT_5POINT1);
+}
+
+/// Tells before the output has a stream for the track whether its channels can become the encoder's.
+void check_mixable(AVCodecContext& decoder, AVCodecContext& encoder) {
+  SwrContext* made = nullptr;
+  check(swr_alloc_set_opts2(&made, &encoder.ch_layout, encoder.sample_fmt, encoder.sample_rate,
+                            &decoder.ch_layout, encoder.sample_fmt, encoder.sample_rate, 0, nullptr),
+        action);
+  const LibavPtr<SwrContext, swr_free> trial(made);
+  if (swr_init(made) >= 0) return;
+  take_complaints();
+  throw Error(fmt::format("its {} channels cannot be mixed into the {} of {}; .mkv and .mov hold more",
+                          decoder.ch_layout.nb_channels, encoder.ch_layout.nb_channels, encoder.codec->name));
+}
+
+CodecPtr open_encoder(const AVCodec& codec, AVCodecContext& decoder, const Muxer& muxer) {
+  name_channels(decoder.ch_layout);
   const int channels = decoder.ch_layout.nb_channels;
   int result = 0;
   // The track's own layout, then the usual one for as many channels, then as many as the encoder has.
@@ -43,10 +71,10 @@ CodecPtr open_encoder(const AVCodec& codec, const AVCodecContext& decoder, const
     CodecPtr encoder = make_codec(&codec);
     if (usual_layout_of == 0) {
       check(av_channel_layout_copy(&encoder->ch_layout, &decoder.ch_layout), action);
-      name_channels(encoder->ch_layout);
     } else {
       av_channel_layout_default(&encoder->ch_layout, usual_layout_of);
     }
+    if (is_unusual_for(codec, encoder->ch_layout)) continue;
     encoder->sample_rate = choose_sample_rate(codec, decoder.sample_rate);
     encoder->sample_fmt = choose_sample_format(codec, decoder.sample_fmt);
     encoder->time_base = {1, encoder->sample_rate};
@@ -55,9 +83,14 @@ CodecPtr open_encoder(const AVCodec& codec, const AVCodecContext& decoder, const
       encoder->bit_rate = 0;  // Its limits vary; its default quality is good.
     muxer.prepare(*encoder);
     result = avcodec_open2(encoder.get(), &codec, nullptr);
-    if (result >= 0) return encoder;
+    if (result < 0) continue;
+    if (codec.id == AV_CODEC_ID_AAC &&
+        !muxer.takes_aac(std::span(encoder->extradata, encoder->extradata_size)))
+      continue;
+    check_mixable(decoder, *encoder);
+    return encoder;
   }
-  throw Error(std::string("the ") + codec.name + " encoder does not start: " + error_text(result));
+  throw Error(fmt::format("the {} encoder does not start: {}", codec.name, error_text(result)));
 }
 
 /// Queues samples itself, rather than in a filter graph, since a track may change its format midway.
@@ -142,6 +175,7 @@ class AudioConverter : public TrackWriter {
     const FramePtr converted = make_output_frame(0);
     int result = swr_convert_frame(resampler_.get(), converted.get(), frame);
     if (result == AVERROR_INPUT_CHANGED) {
+      resample(nullptr);  // What it holds back of the old format.
       swr_close(resampler_.get());
       result = swr_convert_frame(resampler_.get(), converted.get(), frame);
     }

@@ -48,15 +48,26 @@ void refuse_input(const fs::path& path, const std::string& name, std::span<const
   }
 }
 
+/// A private file stays private. Not every file system has permissions.
+void keep_permissions(const fs::path& old, const fs::path& replacement) {
+  std::error_code ignored;
+  if (const fs::file_status status = fs::status(old, ignored); fs::exists(status))
+    fs::permissions(replacement, status.permissions(), ignored);
+}
+
 }  // namespace
+
+std::string Destination::without_file_scheme(const std::string& path) {
+  constexpr std::string_view scheme = "file://";
+  return path.starts_with(scheme) ? path.substr(scheme.size()) : path;
+}
 
 Destination::Destination(const std::string& path, bool overwrite, bool may_be_numbered,
                          std::span<const FileIdentity> inputs, std::stop_token stop)
-    : path_(path),
+    : path_(without_file_scheme(path)),
       name_(path == "-" ? "standard output" : '"' + path + '"'),
       overwrite_(overwrite),
       stop_(std::move(stop)) {
-  if (path.starts_with("file://")) path_ = path.substr(std::string_view("file://").size());
   std::error_code unknown;  // Opening the file gives the cause.
   if (may_be_numbered) sequence_ = NumberedName::parse(path_);
   if (path == "null") {
@@ -109,8 +120,8 @@ AVIOContext* Destination::open() {
   // Some muxers look at the extension.
   const fs::path hidden = path_.parent_path() / fmt::format(".framefuse-{:08x}{}", av_get_random_seed(),
                                                             path_.extension().string());
-  std::error_code error;
   if (kind_ == Kind::sequence) {
+    std::error_code error;
     if (!fs::create_directory(hidden, error))
       check(AVERROR(error ? error.value() : EEXIST), "Cannot write " + name_);
     temporary_ = hidden;
@@ -118,15 +129,12 @@ AVIOContext* Destination::open() {
   }
   AVIOContext* bytes = file_.emplace(hidden, LocalFile::Mode::create, name_, stop_).context();
   temporary_ = hidden;
-  // A private file stays private. Not every file system has permissions.
-  if (const fs::file_status old = fs::status(path_, error); fs::exists(old)) {
-    fs::permissions(temporary_, old.permissions(), error);
-  }
+  keep_permissions(path_, temporary_);
   return bytes;
 }
 
 std::string Destination::url() const {
-  return temporary_.empty() ? path_.string() : "file:" + temporary_.string();
+  return kind_ == Kind::url ? path_.string() : "file:" + (is_hidden() ? temporary_ : path_).string();
 }
 
 fs::path Destination::staged_picture(std::int64_t number) const {
@@ -137,11 +145,12 @@ void Destination::add_picture(const AVPacket& packet) {
   const fs::path staged = staged_picture(++pictures_);
   avio_write(file_.emplace(staged, LocalFile::Mode::create, name_, stop_).context(), packet.data,
              packet.size);
+  if (overwrite_) keep_permissions(sequence_.value().path_of(pictures_), staged);
   close(overwrite_);
 }
 
 void Destination::close(bool to_disk) {
-  int result = file_ ? file_->flush(to_disk) : 0;
+  int result = file_ ? file_->close(to_disk) : 0;
   file_.reset();
   if (connection_) result = avio_close(connection_.release());
   check(result, "Cannot write " + name_);

@@ -23,13 +23,16 @@ class Destination {
   Destination& operator=(const Destination&) = delete;
   ~Destination();
 
+  /// The path that a `file://` URL stands for; any other as it is.
+  static std::string without_file_scheme(const std::string& path);
+
   [[nodiscard]] Kind kind() const { return kind_; }
   /// The output as messages call it.
   [[nodiscard]] const std::string& name() const { return name_; }
 
   /// Returns the bytes for a muxer to write to; null for `nowhere` and `sequence`.
   AVIOContext* open();
-  /// Where a muxer can read back what it has written. After `open`.
+  /// Where a muxer can read back what it has written. `open` and `reveal` change it.
   [[nodiscard]] std::string url() const;
   /// Writes the next file of a sequence.
   void add_picture(const AVPacket& packet);

@@ -5,6 +5,7 @@ extern "C" {
 }
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <cmath>
@@ -20,7 +21,6 @@ namespace {
 
 /// As in `ffmpeg`, these set a fixed quantiser, which is no option of libav.
 constexpr const char* quantiser_keys = "q,qscale";
-constexpr const char* rate_keys = "q,qscale,crf,qp,cq,b,global_quality,lossless,quality";
 
 struct Defaults {
   const char* encoders;
@@ -31,7 +31,7 @@ constexpr std::array defaults{
     Defaults{"libx264,libx264rgb", "crf=18", "preset=veryfast"},
     Defaults{"libx265", "crf=18", "preset=veryfast"},
     Defaults{"libvpx-vp9", "crf=20 b=0", "cpu-used=4 row-mt=1"},
-    Defaults{"libvpx", "crf=6 b=50M", "cpu-used=4 auto-alt-ref=0"},
+    Defaults{"libvpx", "crf=6", "b=50M cpu-used=4 auto-alt-ref=0"},  // Without `b`, it stays under 256k.
     Defaults{"libaom-av1", "crf=22 b=0", "cpu-used=6 row-mt=1 g=250"},
     Defaults{"libsvtav1", "crf=22", "preset=8"},
     Defaults{"mjpeg,mpeg1video,mpeg2video,mpeg4,msmpeg4,msmpeg4v2,wmv1,wmv2,flv,h263p,libxvid", "q=2", ""},
@@ -115,6 +115,18 @@ std::string x265_parameters(const std::vector<SideData>& side_data) {
   return text;
 }
 
+/// The libraries that have a `crf` never look at libav's quantiser.
+bool is_ignored_quantiser(const LibraryOption& option, const AVCodec& encoder) {
+  std::vector<std::string> names;
+  add_option_names(encoder.priv_class, 0, names);
+  return is_one_of(option.key.c_str(), "q,qscale,global_quality") && std::ranges::count(names, "crf") > 0;
+}
+
+bool chooses_rate(const LibraryOption& option, const AVCodec& encoder) {
+  return asks_for_lossless(option) || (is_one_of(option.key.c_str(), "q,qscale,global_quality,crf,qp,cq,b") &&
+                                       !is_ignored_quantiser(option, encoder));
+}
+
 std::string default_options(const AVCodecContext& encoder, bool rate_is_chosen) {
   const char* name = encoder.codec->name;
   const auto known =
@@ -135,8 +147,11 @@ std::string default_options(const AVCodecContext& encoder, bool rate_is_chosen) 
 
 }  // namespace
 
-std::vector<LibraryOption> take_muxer_options(const std::vector<LibraryOption>& options,
-                                              const AVCodec& encoder, Muxer& muxer) {
+bool asks_for_lossless(const LibraryOption& option) {
+  return option.key == "lossless" && !is_one_of(option.value.c_str(), "0,-1,false,no,off");
+}
+
+DealtOptions deal_options(const std::vector<LibraryOption>& options, const AVCodec& encoder, Muxer& muxer) {
   std::vector<std::string> of_encoder{"q", "qscale"};
   add_option_names(encoder.priv_class, 0, of_encoder);
   add_option_names(avcodec_get_class(), AV_OPT_FLAG_ENCODING_PARAM | AV_OPT_FLAG_VIDEO_PARAM, of_encoder);
@@ -144,13 +159,16 @@ std::vector<LibraryOption> take_muxer_options(const std::vector<LibraryOption>& 
   add_option_names(muxer.format().priv_class, 0, of_muxer);
   add_option_names(avformat_get_class(), AV_OPT_FLAG_ENCODING_PARAM, of_muxer);
 
-  std::vector<LibraryOption> left;
+  DealtOptions dealt;
   for (LibraryOption option : options) {
     if (option.key.ends_with(":v")) option.key.resize(option.key.size() - 2);
     if (std::ranges::count(of_encoder, option.key) > 0) {
-      left.push_back(option);
+      if (is_ignored_quantiser(option, encoder))
+        spdlog::warn("{} ignores output.{}; its quality is output.crf", encoder.name, option.key);
+      dealt.of_encoder.push_back(option);
     } else if (std::ranges::count(of_muxer, option.key) > 0) {
       set_option(&muxer.context(), option);
+      dealt.of_muxer.push_back(option);
     } else {
       std::vector<std::string> names{"path", "format", "codec", "pixel_format", "overwrite"};
       for (const auto* more : {&of_encoder, &of_muxer}) names.insert(names.end(), more->begin(), more->end());
@@ -160,13 +178,13 @@ std::vector<LibraryOption> take_muxer_options(const std::vector<LibraryOption>& 
                       did_you_mean(option.key == "pix_fmt" ? "pixel_format" : option.key, names)));
     }
   }
-  return left;
+  return dealt;
 }
 
 std::string set_encoder_options(AVCodecContext& encoder, const std::vector<LibraryOption>& options,
                                 const std::vector<SideData>& side_data) {
   const bool rate_is_chosen = std::ranges::any_of(
-      options, [](const LibraryOption& option) { return is_one_of(option.key.c_str(), rate_keys); });
+      options, [&](const LibraryOption& option) { return chooses_rate(option, *encoder.codec); });
   // SVT-AV1 logs past libav and has no other switch.
   if (is_one_of(encoder.codec->name, "libsvtav1")) setenv("SVT_LOG", "1", 0);
   const std::string ours = default_options(encoder, rate_is_chosen);

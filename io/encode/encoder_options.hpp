@@ -7,9 +7,16 @@
 
 namespace framefuse::io {
 
-/// Sets the muxer's options and returns the encoder's. Throws ConfigError for one that neither knows.
-std::vector<LibraryOption> take_muxer_options(const std::vector<LibraryOption>& options,
-                                              const AVCodec& encoder, Muxer& muxer);
+struct DealtOptions {
+  std::vector<LibraryOption> of_encoder;
+  std::vector<LibraryOption> of_muxer;
+};
+
+/// Sets the muxer's options. Keys lose a `:v` at their end. Throws ConfigError for one that neither knows.
+DealtOptions deal_options(const std::vector<LibraryOption>& options, const AVCodec& encoder, Muxer& muxer);
+
+/// Whether `option` turns an encoder's `lossless` on.
+bool asks_for_lossless(const LibraryOption& option);
 
 /// Sets a quality that looks like the source, and `options` over it, on an encoder that has its size and
 /// format. Returns all that was set, as text. Throws ConfigError for a wrong value.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace framefuse::io {
 namespace {
@@ -51,6 +52,24 @@ bool Muxer::can_amend_header() const {
   });
 }
 
+bool Muxer::is_blu_ray() const {
+  std::int64_t mode = 0;
+  if (!is("mpegts") || av_opt_get_int(context_->priv_data, "mpegts_m2ts_mode", 0, &mode) < 0) return false;
+  return mode < 0 ? av_match_ext(destination_.url().c_str(), "m2ts") != 0 : mode > 0;
+}
+
+bool Muxer::takes_aac(std::span<const std::uint8_t> header) const {
+  if (!is("mpegts") || header.size() < 2) return true;
+  // MPEG-TS puts an ADTS header before each packet, whose fields are narrower than these.
+  const int object_type = header[0] >> 3;
+  const int rate_index = ((header[0] & 7) << 1) | (header[1] >> 7);
+  const int channel_configuration = (header[1] >> 3) & 15;
+  const bool is_high_efficiency = object_type == 5 || object_type == 29;
+  const bool has_usual_frames = (header[1] & 7) == 0;
+  return (is_high_efficiency || (object_type <= 4 && has_usual_frames)) && rate_index < 15 &&
+         channel_configuration <= 7;
+}
+
 void Muxer::prepare(AVCodecContext& encoder) const {
   if ((format().flags & AVFMT_GLOBALHEADER) != 0) encoder.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
 }
@@ -85,18 +104,21 @@ void Muxer::add_chapter(const Chapter& chapter) {
   chapter.tags.copy_to(added.metadata);
 }
 
+void Muxer::update_url() {
+  char* const url = allocated(av_strdup(destination_.url().c_str()));
+  av_free(std::exchange(context_->url, url));
+}
+
 void Muxer::open() {
-  const bool connects_itself =
-      destination_.kind() == Destination::Kind::url && (format().flags & AVFMT_NOFILE) != 0;
-  if (!connects_itself) context_->pb = destination_.open();
-  context_->url = allocated(av_strdup(destination_.url().c_str()));
+  if ((format().flags & AVFMT_NOFILE) == 0) context_->pb = destination_.open();
+  update_url();
   check(avformat_write_header(context_.get(), nullptr), action_);
 }
 
 AVIOContext& Muxer::divert(std::function<void(const AVPacket&)> take) {
   take_ = std::move(take);
   context_->pb = destination_.open();
-  context_->url = allocated(av_strdup(destination_.url().c_str()));
+  update_url();
   check(avformat_init_output(context_.get(), nullptr), action_);
   return *context_->pb;
 }
@@ -146,6 +168,7 @@ void Muxer::close() {
         av_opt_set_int(context_->priv_data, "final_delay", std::min<std::int64_t>(last_duration_, 65535), 0),
         action_);
   }
+  update_url();  // A recording has been renamed since, and an index at its front is made by reading it back.
   check(av_write_trailer(context_.get()), action_);
   context_->pb = nullptr;
 }

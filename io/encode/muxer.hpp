@@ -23,6 +23,10 @@ class Muxer {
   [[nodiscard]] bool can_seek() const { return destination_.kind() == Destination::Kind::file; }
   /// Whether what the first packets tell can still go into the header. Once the options are set.
   [[nodiscard]] bool can_amend_header() const;
+  /// Whether this is MPEG-TS with Blu-ray's kinds of stream. Once the options are set.
+  [[nodiscard]] bool is_blu_ray() const;
+  /// Whether the container can describe the AAC whose AudioSpecificConfig is `header`.
+  [[nodiscard]] bool takes_aac(std::span<const std::uint8_t> header) const;
   /// Sets what the container asks of an encoder that has yet to open.
   void prepare(AVCodecContext& encoder) const;
 
@@ -45,6 +49,7 @@ class Muxer {
 
  private:
   static void free_context(AVFormatContext** context) { avformat_free_context(*context); }
+  void update_url();
 
   Destination& destination_;
   std::stop_token stop_;

@@ -51,6 +51,16 @@ bool holds(const Muxer& muxer, const char* listed, AVCodecID codec) {
   return avformat_query_codec(&muxer.format(), codec, FF_COMPLIANCE_NORMAL) == 1;
 }
 
+/// For sound whose codec the container holds.
+bool can_describe(const Muxer& muxer, const AVCodecParameters& audio) {
+  if (audio.codec_id == AV_CODEC_ID_MP3) return !muxer.is("mp4") || audio.sample_rate >= 16000;
+  if (audio.codec_id == AV_CODEC_ID_TRUEHD) return !muxer.is("mpegts") || muxer.is_blu_ray();
+  if (audio.codec_id != AV_CODEC_ID_AAC) return true;
+  if (audio.extradata_size > 0) return muxer.takes_aac(std::span(audio.extradata, audio.extradata_size));
+  // AAC from MPEG-TS is described only by its packets, for which these must go back to their header.
+  return !(muxer.is("matroska") || muxer.is_quicktime_family()) || muxer.can_amend_header();
+}
+
 class TrackCopier : public TrackWriter {
  public:
   TrackCopier(const Track& track, Muxer& muxer)
@@ -137,16 +147,8 @@ std::string OtherTracks::add_audio(const Track& track) {
   ++audio_tracks_;
   const Capacity capacity = capacity_of(muxer_);
   const bool came_from_here = muxer_.is("avi,flv") && same_container(muxer_, media_);
-  const bool low_rate_mp3 =
-      muxer_.is("mp4") && audio.codec_id == AV_CODEC_ID_MP3 && audio.sample_rate < 16000;
-  // AAC from MPEG-TS is described only by its packets, for which these must go back to their header.
-  const bool described_too_late = (muxer_.is("matroska") || muxer_.is_quicktime_family()) &&
-                                  !muxer_.can_amend_header() && audio.codec_id == AV_CODEC_ID_AAC &&
-                                  audio.extradata_size == 0;
-  if (came_from_here ||
-      (holds(muxer_, capacity.audio, audio.codec_id) && !low_rate_mp3 && !described_too_late)) {
+  if (came_from_here || (holds(muxer_, capacity.audio, audio.codec_id) && can_describe(muxer_, audio)))
     return copy(track);
-  }
 
   const AVCodec* encoder = first_encoder(capacity.audio_encoders);
   if (encoder == nullptr) encoder = avcodec_find_encoder(muxer_.format().audio_codec);

@@ -89,6 +89,13 @@ std::string preferred_encoders(const Muxer& muxer, const Media& media, const Pix
   return fmt::format("{}libx264,libopenh264,{}", hevc ? "libx265," : "", muxer.is("flv") ? "flv" : "mpeg4");
 }
 
+/// libav's first WebP encoder gathers all pictures into one animation.
+const AVCodec& fitted_to(const AVOutputFormat& container, const AVCodec& encoder) {
+  const bool for_webp_pictures = encoder.id == AV_CODEC_ID_WEBP && holds_one_picture(container);
+  const AVCodec* one_by_one = for_webp_pictures ? first_encoder("libwebp") : nullptr;
+  return one_by_one != nullptr ? *one_by_one : encoder;
+}
+
 }  // namespace
 
 // libav can rule a codec out for most containers, but lets these take what nothing plays.
@@ -103,15 +110,17 @@ bool container_takes(const Muxer& muxer, AVCodecID codec) {
 }
 
 const AVOutputFormat& choose_container(const OutputSettings& settings, const Media& media) {
-  const std::string& path = settings.path;
+  const std::string path = Destination::without_file_scheme(settings.path);
   const std::string extension =
       std::filesystem::path(is_url(path) ? path.substr(0, path.find('?')) : path).extension();
   std::string name = settings.format == "y4m" ? "yuv4mpegpipe" : settings.format;
-  if (path == "null" || (name.empty() && path == "/dev/null")) name = "null";
+  if (settings.path == "null" || (name.empty() && path == "/dev/null")) name = "null";
   const bool animated_png =
       media.video.parameters->codec_id == AV_CODEC_ID_APNG && !NumberedName::parse(path);
   if (name.empty() && animated_png && is_one_of(extension.c_str(), ".png")) name = "apng";
-  if (name.empty() && path == "-") name = "matroska";
+  if (name.empty() && !media.still && NumberedName::parse(path) && is_one_of(extension.c_str(), ".webp"))
+    name = "image2";
+  if (name.empty() && settings.path == "-") name = "matroska";
   if (name.empty() && is_url(path)) {
     const std::string scheme = path.substr(0, path.find(':'));
     if (is_one_of(scheme.c_str(), "rtmp,rtmps")) name = "flv";
@@ -158,7 +167,7 @@ const AVCodec& choose_encoder(const OutputSettings& settings, const Muxer& muxer
       throw ConfigError(fmt::format("output.codec: a picture named \"{}\" cannot hold {}.", settings.path,
                                     avcodec_get_name(encoder.id)));
     }
-    if (!muxer.is("yuv4mpegpipe")) return encoder;
+    if (!muxer.is("yuv4mpegpipe")) return fitted_to(format, encoder);
   }
   if (const AVCodec* encoder = first_encoder(preferred_encoders(muxer, media, source))) return *encoder;
   // The codec of a picture goes by its extension, for which `format` may stand in.
@@ -166,7 +175,7 @@ const AVCodec& choose_encoder(const OutputSettings& settings, const Muxer& muxer
                                ? settings.path
                                : '.' + settings.format;
   const AVCodecID codec = av_guess_codec(&format, nullptr, name.c_str(), nullptr, AVMEDIA_TYPE_VIDEO);
-  if (const AVCodec* encoder = avcodec_find_encoder(codec)) return *encoder;
+  if (const AVCodec* encoder = avcodec_find_encoder(codec)) return fitted_to(format, *encoder);
   throw ConfigError(
       fmt::format("This FFmpeg has no {} encoder; name another in output.codec.", avcodec_get_name(codec)));
 }

@@ -10,6 +10,7 @@ extern "C" {
 #include <algorithm>
 
 #include "framefuse/error.hpp"
+#include "io/encode/encoder_options.hpp"
 #include "io/pixel_format.hpp"
 #include "kernels/nearest_name.hpp"
 
@@ -20,13 +21,12 @@ bool is_codec(const AVCodec& encoder, const char* names) {
   return is_one_of(avcodec_get_name(encoder.id), names);
 }
 
-bool is_lossless(const AVCodec& encoder, const OutputSettings& settings) {
+bool is_lossless(const AVCodec& encoder, const std::vector<LibraryOption>& options) {
   if (is_codec(encoder, "wrapped_avframe") ||
       (avcodec_descriptor_get(encoder.id)->props & AV_CODEC_PROP_LOSSY) == 0)
     return true;
-  return std::ranges::any_of(settings.options, [](const LibraryOption& option) {
-    return (is_one_of(option.key.c_str(), "crf,qp") && option.value == "0") ||
-           (option.key == "lossless" && !is_one_of(option.value.c_str(), "0,false,no,off")) ||
+  return std::ranges::any_of(options, [](const LibraryOption& option) {
+    return (is_one_of(option.key.c_str(), "crf,qp") && option.value == "0") || asks_for_lossless(option) ||
            (option.key.ends_with("-params") && option.value.find("lossless=1") != std::string::npos);
   });
 }
@@ -210,9 +210,10 @@ bool tags_its_colour(const AVCodec& encoder) {
 }
 
 OutputPicture choose_picture(const OutputSettings& settings, const VideoSource& source, bool needs_colour,
-                             const AVCodec& encoder, const Muxer& muxer) {
+                             const AVCodec& encoder, const std::vector<LibraryOption>& options,
+                             const Muxer& muxer) {
   const VideoInfo& info = source.info();
-  const bool lossless = is_lossless(encoder, settings);
+  const bool lossless = is_lossless(encoder, options);
   const FormatTraits wanted = wanted_traits(source, needs_colour, encoder, muxer, lossless);
   const std::vector<AVPixelFormat> usable =
       usable_formats(encoder, muxer, info.orientation.transpose ? info.type.height : info.type.width);

@@ -17,8 +17,10 @@ struct OutputPicture {
 };
 
 /// Keeps as much of the source's format and colour as the encoder, the container and players allow.
+/// `options` are the encoder's.
 OutputPicture choose_picture(const OutputSettings& settings, const VideoSource& source, bool needs_colour,
-                             const AVCodec& encoder, const Muxer& muxer);
+                             const AVCodec& encoder, const std::vector<LibraryOption>& options,
+                             const Muxer& muxer);
 
 /// Whether the codec's own stream says what its colours mean.
 bool tags_its_colour(const AVCodec& encoder);

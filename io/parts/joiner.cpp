@@ -148,7 +148,7 @@ class Joiner {
     description->framerate = media_.frame_rate;
     for (const LibraryOption& option : with_tracks_.record.muxer_options) {
       try {
-        take_muxer_options({option}, *codec, muxer_);
+        deal_options({option}, *codec, muxer_);
       } catch (const ConfigError&) {
         result_.left_out.push_back(
             fmt::format("output.{}: the {} format does not take it", option.key, container_.name));

@@ -3,6 +3,7 @@
 import functools
 import http.server
 import os
+import subprocess
 import threading
 
 import pytest
@@ -71,6 +72,35 @@ def test_options_reach_the_encoder_and_the_muxer(framefuse, clip):
 
 
 @pytest.mark.parametrize(
+    ("codec", "option", "kept"),
+    [
+        ("vp9", "quality=good", "crf=20"),
+        ("vp9", "lossless=0", "crf=20"),
+        ("vp8", "crf=4", "b=50M"),
+        ("h264", "q=2", "crf=18"),
+    ],
+)
+def test_an_option_that_sets_no_quality_leaves_the_default(framefuse, clip, codec, option, kept):
+    result = framefuse("explain", "-i", clip, "-o", "out.mkv", *settings(f"codec={codec}", option))
+    assert kept in result.stdout
+    assert ("ignores output.q" in result.stderr) == (option == "q=2")
+
+
+@pytest.mark.parametrize("key", ["crf", "crf:v"])
+def test_lossless_video_keeps_its_chroma(framefuse, tmp_path, key):
+    source = make(tmp_path / "in.mkv", pattern(seconds=0.2), "-pix_fmt yuv444p")
+    assert invert(framefuse, source, "out.mp4", *settings(f"{key}=0")).video["pix_fmt"] == "yuv444p"
+
+
+def test_a_recording_gets_its_index_at_the_front(framefuse, tmp_path):
+    source = ["-i", "pattern", "--set", "input.size=160x120", "--frames", 30]
+    framefuse("run", *source, "-o", "out.mkv", *settings("cues_to_front=1"))
+    data = (tmp_path / "out.mkv").read_bytes()
+    cues, cluster = b"\x1c\x53\xbb\x6b", b"\x1f\x43\xb6\x75"
+    assert data[: data.index(cluster)].count(cues) == 2  # The table of contents names them too.
+
+
+@pytest.mark.parametrize(
     ("name", "options", "said"),
     [
         ("out.mp5", [], '".mp4"'),
@@ -85,6 +115,8 @@ def test_options_reach_the_encoder_and_the_muxer(framefuse, clip):
         ("out.mp4", ["pixel_format=yuv420"], '"yuv420p"'),
         ("out.webm", ["codec=libx264"], "cannot hold h264"),
         ("out.png", [], "%04d"),
+        ("out.m3u8", [], "not one file"),
+        ("file://out.m3u8", [], "not one file"),
     ],
 )
 def test_a_wrong_choice_is_an_error_that_helps(framefuse, tmp_path, clip, name, options, said):
@@ -98,6 +130,43 @@ def test_numbered_pictures_go_out_and_come_back(framefuse, tmp_path, clip):
     framefuse("run", "-i", clip, "-o", folder / "50%_%03d.png")
     assert sorted(os.listdir(folder)) == [f"50%_{number:03}.png" for number in range(1, 11)]
     assert_shows_inverse(invert(framefuse, folder / "50%_%03d.png", "out.mp4"), Media(clip))
+
+
+def test_numbered_webp_pictures_are_a_file_each(framefuse, tmp_path, clip):
+    framefuse("run", "-i", clip, "-o", "%d.webp")
+    assert [len(Media(tmp_path / f"{number}.webp").frames) for number in (1, 10)] == [1, 1]
+
+
+def test_a_private_numbered_picture_stays_private(framefuse, tmp_path, clip):
+    (tmp_path / "2.png").touch(0o600)
+    framefuse("run", "-y", "-i", clip, "-o", "%d.png")
+    assert (tmp_path / "2.png").stat().st_size > 0
+    assert (tmp_path / "2.png").stat().st_mode & 0o777 == 0o600
+
+
+LATE_QUOTA = """
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int close(int file) {
+  char link[64], name[4096] = "";
+  snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+  int is_output = readlink(link, name, sizeof name - 1) > 0 && strstr(name, "/.framefuse-");
+  int result = syscall(SYS_close, file);
+  return is_output ? (errno = EDQUOT, -1) : result;
+}
+"""
+
+
+def test_a_write_error_that_comes_on_closing_fails_the_job(framefuse, tmp_path, tmp_path_factory, clip):
+    """As on NFS."""
+    library = tmp_path_factory.mktemp("quota") / "quota.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=LATE_QUOTA, text=True, check=True)
+    result = framefuse("run", "-i", clip, "-o", "out.mp4", env={"LD_PRELOAD": library}, status=1)
+    assert "quota exceeded" in result.stderr
+    assert os.listdir(tmp_path) == [clip.name]
 
 
 @pytest.mark.parametrize("stem", ["100% sure", "a%20dog", "%d", "http:x", "12:30", 'Zürich\'s "best"', "a*[b]?"])
@@ -142,3 +211,9 @@ def test_a_url_is_read(framefuse, tmp_path, clip):
 def test_null_writes_nothing(framefuse, tmp_path, clip):
     assert "10 frames" in framefuse("run", "-i", clip, "-o", "null", "-f", "invert").stderr
     assert os.listdir(tmp_path) == [clip.name]
+
+
+def test_the_null_format_leaves_a_file_of_that_name_alone(framefuse, tmp_path, clip):
+    (tmp_path / "old.mp4").write_text("old")
+    framefuse("run", "-y", "-i", clip, "-o", "old.mp4", *settings("format=null"))
+    assert (tmp_path / "old.mp4").read_text() == "old"

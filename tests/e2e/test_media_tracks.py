@@ -1,5 +1,8 @@
 """What a file holds beside its video."""
 
+import re
+
+import numpy as np
 import pytest
 from media_kit import Media, assert_only_pixels_changed, ffmpeg, invert, make, pattern, tone, turn
 
@@ -83,6 +86,61 @@ def test_converted_sound_keeps_its_gaps_and_may_change_format(framefuse, tmp_pat
     second = ffmpeg(pattern(), tone(), "-ac 2 -ar 48000 -output_ts_offset 2.04 -f mpegts -")
     (tmp_path / "in.ts").write_bytes(first + second)
     assert invert(framefuse, tmp_path / "in.ts", "out.mp4").sound_seconds() == pytest.approx(3, abs=0.1)
+
+
+def loudness(path, channels: int) -> np.ndarray:
+    return np.frombuffer(ffmpeg("-i", path, "-map a -f f32le -"), np.float32).reshape(-1, channels).std(axis=0)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".webm"])
+def test_the_last_of_three_unnamed_channels_is_no_subwoofer(framefuse, tmp_path, suffix):
+    (np.sin(np.arange(48000) / 3)[:, None] * [0, 0, 16384]).astype(">i2").tofile(tmp_path / "samples")
+    source = make(tmp_path / "in.mkv", pattern(), "-f s16be -ar 48000 -ac 3 -i", tmp_path / "samples", "-c:a copy")
+    assert loudness(invert(framefuse, source, "out" + suffix).path, 3) == pytest.approx([0, 0, 0.35], abs=0.02)
+
+
+def test_surround_sound_becomes_the_aac_that_players_know(framefuse, tmp_path):
+    source = make(tmp_path / "in.mkv", pattern(), tone(), "-af pan=5.1(side)|SL=c0 -c:a wavpack")
+    result = invert(framefuse, source, "out.mp4")
+    assert result.tracks("audio")[0]["extradata_size"] <= 5  # No table of channels.
+    assert loudness(result.path, 6) == pytest.approx([0, 0, 0, 0, 0.088, 0], abs=0.01)
+
+
+def test_channels_that_cannot_be_mixed_do_not_fail_the_job(framefuse, tmp_path):
+    (tmp_path / "samples").write_bytes(bytes(2 * 11 * 8000))
+    source = make(tmp_path / "in.mkv", pattern(), "-f s16le -ar 8000 -ac 11 -i", tmp_path / "samples", "-c:a copy")
+    assert (
+        "left out: audio track 1 (pcm_s16le): its 11 channels" in framefuse("run", "-i", source, "-o", "o.mp4").stderr
+    )
+    assert len(Media(tmp_path / "o.mp4").frames) == 25
+
+
+@pytest.mark.parametrize(
+    ("sound", "suffix", "codec"),
+    [
+        ("-c:a flac -ac 8", ".ts", "aac"),
+        ("-c:a aac -ac 8", ".ts", "aac"),
+        ("-c:a truehd -ac 2 -strict -2", ".ts", "aac"),
+        ("-c:a truehd -ac 2 -strict -2", ".m2ts", "truehd"),
+    ],
+)
+def test_a_transport_stream_gets_only_sound_that_it_can_describe(framefuse, tmp_path, sound, suffix, codec):
+    result = invert(framefuse, make(tmp_path / "in.mkv", pattern(), tone(), "-ar 48000", sound), "out" + suffix)
+    assert result.tracks("audio")[0]["codec_name"] == codec
+    assert result.sound_seconds() == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("suffix", [".mkv", ".mp4", ".webm"])
+def test_closed_captions_keep_their_times_to_the_last(framefuse, tmp_path, suffix):
+    show, clear = "94ae 94ae 9420 9420 9470 9470 {} 942f 942f", "942c 942c"
+    lines = {1: show.format("c8e5 ecec ef80"), 3: clear, 4: show.format("57ef f2ec 6480"), 5: clear}
+    text = "".join(f"00:00:0{second}:00\t{codes}\n\n" for second, codes in lines.items())
+    (tmp_path / "text.scc").write_text("Scenarist_SCC V1.0\n\n" + text)
+    source = make(tmp_path / "in.mov", pattern(rate=2, seconds=6), "-i", tmp_path / "text.scc", "-c:s copy")
+    said = r"(\S+ --> \S+)\s.*(Hello|World)"
+    wanted = re.findall(said, ffmpeg("-i", source, "-f srt -").decode())  # ffprobe 5.1 never ends on this file.
+    assert [word for _, word in wanted] == ["Hello", "World"]
+    assert re.findall(said, invert(framefuse, source, "out" + suffix).subtitles()) == wanted
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
