@@ -13,7 +13,6 @@ endfunction()
 # The program links against the shared library alone only if all that it uses is in cmake/exports.map.
 add_executable(program_on_shared_library $<TARGET_OBJECTS:framefuse>)
 target_link_libraries(program_on_shared_library PRIVATE framefuse_shared framefuse_app_libraries)
-target_link_options(program_on_shared_library PRIVATE $<TARGET_PROPERTY:PkgConfig::FFmpeg,INTERFACE_LINK_OPTIONS>)
 
 add_subdirectory(bench)
 add_subdirectory(bench/cpu)
