@@ -109,8 +109,7 @@ class FileSource::State {
         memory_(memory),
         stop_(stop),
         reading_(std::make_unique<Reading>(settings, memory, stop)),
-        media_(list_tracks(reading_->demuxer)),
-        named_streams_(reading_->demuxer.context().nb_streams) {
+        media_(list_tracks(reading_->demuxer)) {
     media_.chapters = reading_->reader.chapters();
     media_.cut_at_start = settings.start > 0;
     if (media_.cut_at_start) {  // These name the time of a picture that is cut off.
@@ -135,8 +134,10 @@ class FileSource::State {
       item = std::move(read_ahead_.front());
       read_ahead_.pop_front();
     }
-    name_late_tracks();
-    if (!item) return std::nullopt;
+    if (!item) {
+      note_late_tracks();
+      return std::nullopt;
+    }
     auto baggage = std::make_shared<Baggage>();
     baggage->packets = std::move(item->packets);
     Frame frame = item->picture ? to_frame(*item->picture, *baggage) : Frame{};
@@ -149,8 +150,9 @@ class FileSource::State {
   [[nodiscard]] const VideoInfo& info() const { return info_; }
   [[nodiscard]] const Media& media() const { return media_; }
   [[nodiscard]] std::int64_t damaged() const {
-    return reading_->demuxer.damaged() + reading_->decoder.damaged();
+    return reading_->demuxer.damaged() + reading_->decoder.damaged() + lost_tracks_;
   }
+  [[nodiscard]] const std::vector<std::string>& late_losses() const { return late_losses_; }
   [[nodiscard]] std::vector<std::string> description() const {
     std::vector<std::string> lines = reading_->decoder.describe();
     lines.insert(lines.begin(),
@@ -187,13 +189,18 @@ class FileSource::State {
     return "its video has no pictures";
   }
 
-  /// MPEG-TS, MPEG-PS and FLV may add a stream at any time, when the output's tracks are long settled.
-  void name_late_tracks() {
-    const Demuxer& demuxer = reading_->demuxer;
-    for (; named_streams_ < demuxer.context().nb_streams; ++named_streams_) {
-      spdlog::warn("left out: {}: it first appears midway through {}",
-                   Track(*demuxer.context().streams[named_streams_]).label(), demuxer.name());
+  /// Lost pictures or sound count as damage. A DVD's subtitles commonly appear late, and are only named.
+  void note_late_tracks() {
+    const std::vector<Track> tracks = reading_->reader.late_tracks();
+    late_losses_.clear();
+    for (const Track& track : tracks) late_losses_.push_back(track.label() + ": it first appears midway");
+    if (settings_.live) {  // Its report outlasts many connections.
+      for (const std::string& loss : late_losses_) spdlog::warn("left out: {}", loss);
     }
+    lost_tracks_ = std::ranges::count_if(tracks, [](const Track& track) {
+      const AVMediaType kind = track.parameters->codec_type;
+      return kind == AVMEDIA_TYPE_VIDEO || kind == AVMEDIA_TYPE_AUDIO;
+    });
   }
 
   void learn_from(AVFrame& first) {
@@ -283,7 +290,8 @@ class FileSource::State {
   std::stop_token stop_;
   std::unique_ptr<Reading> reading_;
   Media media_;
-  unsigned named_streams_;
+  std::vector<std::string> late_losses_;
+  std::atomic<std::int64_t> lost_tracks_ = 0;
   Scaler scaler_;
   std::deque<CutReader::Item> read_ahead_;  ///< Up to the first picture.
   VideoInfo info_;
@@ -298,6 +306,7 @@ FileSource::FileSource(const InputSettings& settings, FrameMemory& memory, const
 FileSource::~FileSource() = default;
 
 std::optional<Frame> FileSource::read() { return state_->read(); }
+const std::vector<std::string>& FileSource::late_losses() const { return state_->late_losses(); }
 const VideoInfo& FileSource::info() const { return state_->info(); }
 std::int64_t FileSource::damaged() const { return state_->damaged(); }
 std::vector<std::string> FileSource::describe() const { return state_->description(); }

@@ -26,6 +26,8 @@ class FileSource : public VideoSource {
   [[nodiscard]] std::int64_t damaged() const override;
   [[nodiscard]] std::vector<std::string> describe() const override;
   [[nodiscard]] const Media& media() const override;
+  /// Tracks that appeared too late for the output. Once `read` has given nothing.
+  [[nodiscard]] const std::vector<std::string>& late_losses() const;
 
   /// Whether the input is a file, which the next two need. Those come before the first `read`.
   [[nodiscard]] bool can_read_again() const;

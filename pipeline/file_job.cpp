@@ -104,6 +104,7 @@ Report run_job(const Config& config, const JobSettings& settings, const JobContr
   report.frames = job.progress(relay, 0).frames;
   report.limiting_stage = std::ranges::max(report.stages, {}, &StageTime::seconds).name;
   report.left_out = job.sink.left_out();
+  std::ranges::copy(job.source.late_losses(), std::back_inserter(report.left_out));
   if (loan == nullptr) {  // A batch says it with the file's name.
     for (const std::string& loss : report.left_out) spdlog::warn("left out: {}", loss);
   }

@@ -40,6 +40,7 @@ CutReader::CutReader(const InputSettings& settings, Demuxer& demuxer, StreamDeco
     : demuxer_(demuxer),
       decoder_(decoder),
       carried_(std::move(carried)),
+      streams_at_start_(static_cast<int>(demuxer.context().nb_streams)),
       stop_(std::move(stop)),
       frame_rate_(guess_frame_rate(demuxer)),
       clock_(demuxer.video().time_base, frame_rate_, -to_microseconds(settings.start)),
@@ -75,6 +76,14 @@ CutReader::CutReader(const InputSettings& settings, Demuxer& demuxer, StreamDeco
   const std::int64_t lead = carried_.empty() ? AV_TIME_BASE : 2 * interleaving;
   const bool has_subtitles = carried_.size() > sound_reached_.size();
   if (!has_subtitles && to_microseconds(settings.start) > lead) demuxer.seek(origin_ - lead);
+}
+
+std::vector<Track> CutReader::late_tracks() const {
+  std::vector<Track> tracks;
+  for (const auto& [index, time] : late_streams_) {
+    if (time < end_) tracks.emplace_back(*demuxer_.context().streams[index]);
+  }
+  return tracks;
 }
 
 std::vector<Chapter> CutReader::chapters() const {
@@ -193,6 +202,7 @@ void CutReader::read_packet() {
 PacketPtr CutReader::next_packet() {
   while (PacketPtr packet = demuxer_.read()) {
     const AVStream& stream = stream_of(*packet);
+    if (stream.index >= streams_at_start_) late_streams_.try_emplace(stream.index, furthest_);
     if (&stream != &video() && !carried_.contains(stream.index)) continue;
     if ((demuxer_.context().iformat->flags & AVFMT_TS_DISCONT) != 0) {
       jumps_.close(*packet, stream.time_base, stream.codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE);

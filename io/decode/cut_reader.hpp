@@ -44,6 +44,8 @@ class CutReader {
   /// The length of the part in seconds, as far as the container tells it in advance.
   [[nodiscard]] std::optional<double> expected_seconds() const { return expected_seconds_; }
   [[nodiscard]] std::vector<Chapter> chapters() const;
+  /// Those that MPEG-TS, MPEG-PS or FLV added within the part, when the output's tracks were long settled.
+  [[nodiscard]] std::vector<Track> late_tracks() const;
 
  private:
   static constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
@@ -64,6 +66,7 @@ class CutReader {
   Demuxer& demuxer_;
   StreamDecoder& decoder_;
   std::set<int> carried_;
+  int streams_at_start_;
   std::stop_token stop_;
   AVRational frame_rate_;
   JumpCloser jumps_;
@@ -75,6 +78,7 @@ class CutReader {
   std::int64_t end_ = never;
   std::int64_t furthest_ = 0;
   std::map<int, std::int64_t> sound_reached_;
+  std::map<int, std::int64_t> late_streams_;  ///< With the time at which each appeared.
 
   bool cut_at_start_ = false;
   /// Earlier pictures are dropped. In the video's time base.

@@ -1,6 +1,7 @@
 """No failure of an input or an output loses anything, hangs, or goes unsaid."""
 
 import itertools
+import json
 import os
 import random
 import resource
@@ -243,10 +244,14 @@ def test_bytes_after_the_end_of_a_gif_are_no_damage(framefuse, tmp_path, tail):
     assert len(invert(framefuse, source, "out.mp4").frames) == 5
 
 
-def test_a_track_that_appears_midway_is_named(framefuse):
-    parts = [ffmpeg(pattern(seconds=8), "-f mpegts -"), ffmpeg(pattern(), "-mpegts_start_pid 300 -f mpegts -")]
-    run = framefuse("run", "-i", "-", "-o", "out.y4m", input=b"".join(parts), text=False)
-    assert b"left out: video track 1" in run.stderr
+@pytest.mark.parametrize(("late", "label"), [(pattern(), "video track 1"), (tone(1), "audio track 1")])
+def test_a_track_that_appears_midway_is_named_and_counts(framefuse, tmp_path, late, label):
+    joined = ffmpeg(pattern(seconds=8), "-f mpegts -") + ffmpeg(late, "-mpegts_start_pid 300 -f mpegts -")
+    job = ("run", "-i", "-", "-o", "out.y4m", "-y", "--report", "report.json")
+    run = framefuse(*job, input=joined, text=False, status=3)
+    assert f"left out: {label}".encode() in run.stderr
+    assert json.loads((tmp_path / "report.json").read_text())["left_out"][0].startswith(label)
+    assert b"left out" not in framefuse(*job, "--set", "input.duration=7", input=joined, text=False).stderr
 
 
 @pytest.fixture(scope="module")
