@@ -12,8 +12,9 @@ set_target_properties(framefuse_shared PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 if(FRAMEFUSE_FFMPEG_PREFIX)
   set_target_properties(framefuse framefuse_shared PROPERTIES INSTALL_RPATH ${FRAMEFUSE_FFMPEG_PREFIX}/lib)
+  # A program that uses the library must load the prefix's C++ runtime too.
   get_target_property(ffmpeg_link_options PkgConfig::FFmpeg INTERFACE_LINK_OPTIONS)
-  target_link_options(framefuse_shared INTERFACE ${ffmpeg_link_options})
+  target_link_options(framefuse_shared INTERFACE ${ffmpeg_link_options} LINKER:-rpath,${FRAMEFUSE_FFMPEG_PREFIX}/lib)
 endif()
 add_library(framefuse::framefuse ALIAS framefuse_shared)
 # A parent project may have moved the library.
