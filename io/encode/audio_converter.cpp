@@ -75,7 +75,7 @@ CodecPtr open_encoder(const AVCodec& codec, AVCodecContext& decoder, const Muxer
       av_channel_layout_default(&encoder->ch_layout, usual_layout_of);
     }
     if (is_unusual_for(codec, encoder->ch_layout)) continue;
-    encoder->sample_rate = choose_sample_rate(codec, decoder.sample_rate);
+    encoder->sample_rate = choose_sample_rate(codec, muxer.sample_rate_for(decoder.sample_rate));
     encoder->sample_fmt = choose_sample_format(codec, decoder.sample_fmt);
     encoder->time_base = {1, encoder->sample_rate};
     encoder->bit_rate = std::int64_t{96000} * encoder->ch_layout.nb_channels;

@@ -108,7 +108,9 @@ AVIOContext* Destination::open() {
   if (kind_ == Kind::url) {
     const AVIOInterruptCB interrupt = interrupt_on(stop_);
     Dictionary options;
-    options.set("rw_timeout", "30000000");
+    options.set("rw_timeout", std::to_string(timeout_microseconds));
+    // Receivers expect whole transport packets in a datagram, of which seven fit. The URL's own value wins.
+    if (path_.native().starts_with("udp")) options.set("pkt_size", std::to_string(7 * 188));
     AVIOContext* opened = nullptr;
     check(avio_open2(&opened, path_.c_str(), AVIO_FLAG_WRITE, &interrupt, options.address()),
           "Cannot write " + name_);

@@ -14,6 +14,8 @@ namespace framefuse::io {
 class Destination {
  public:
   enum class Kind { nowhere, url, pipe, file, sequence };
+  /// How long a server may stall.
+  static constexpr std::int64_t timeout_microseconds = 30'000'000;
 
   /// Touches nothing. Throws ConfigError where writing would destroy one of `inputs`, or without
   /// `overwrite` any file. With `may_be_numbered`, a NumberedName stands for a sequence of files.

@@ -32,6 +32,8 @@ Muxer::Muxer(const AVOutputFormat& format, Destination& destination, const Media
   context_->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;  // FLAC in MP4, deep colour in Y4M.
   context_->max_delay = AV_TIME_BASE * 7 / 10;  // An MPEG player's buffer, as `ffmpeg` sets it.
   media.tags.copy_to(context_->metadata);
+  if (is("rtsp"))  // It makes its own connection.
+    check(av_opt_set_int(context_->priv_data, "timeout", Destination::timeout_microseconds, 0), action_);
   if (is_quicktime_family() && !can_seek()) {
     check(av_opt_set(context_->priv_data, "movflags", "+frag_keyframe+delay_moov+default_base_moof", 0),
           action_);

@@ -27,6 +27,8 @@ class Muxer {
   [[nodiscard]] bool is_blu_ray() const;
   /// Whether the container can describe the AAC whose AudioSpecificConfig is `header`.
   [[nodiscard]] bool takes_aac(std::span<const std::uint8_t> header) const;
+  /// The rate at which the container holds sound that has `rate`.
+  [[nodiscard]] int sample_rate_for(int rate) const { return is("mxf,mxf_d10") ? 48000 : rate; }
   /// Sets what the container asks of an encoder that has yet to open.
   void prepare(AVCodecContext& encoder) const;
 

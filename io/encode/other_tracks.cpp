@@ -33,6 +33,7 @@ constexpr std::array capacities{
              "dvb_subtitle,dvb_teletext", ""},
     Capacity{"mpeg,vob,dvd", "mp2,mp3,ac3,dts", "ac3", "dvd_subtitle", ""},
     Capacity{"avi", "mp2,mp3,ac3,dts,pcm_u8,pcm_s16le,pcm_s24le,pcm_alaw,pcm_mulaw", "ac3", "", ""},
+    Capacity{"mxf,mxf_d10", "pcm_s16le,pcm_s24le", "", "", ""},
     Capacity{"flv,rtsp", "aac", "aac", "", ""},
     Capacity{"ogg,ogv", "vorbis,opus,flac,speex", "libvorbis,libopus,flac", "", ""},
 };
@@ -53,6 +54,7 @@ bool holds(const Muxer& muxer, const char* listed, AVCodecID codec) {
 
 /// For sound whose codec the container holds.
 bool can_describe(const Muxer& muxer, const AVCodecParameters& audio) {
+  if (muxer.sample_rate_for(audio.sample_rate) != audio.sample_rate) return false;
   if (audio.codec_id == AV_CODEC_ID_MP3) return !muxer.is("mp4") || audio.sample_rate >= 16000;
   if (audio.codec_id == AV_CODEC_ID_TRUEHD) return !muxer.is("mpegts") || muxer.is_blu_ray();
   if (audio.codec_id != AV_CODEC_ID_AAC) return true;

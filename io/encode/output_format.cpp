@@ -102,6 +102,7 @@ const AVCodec& fitted_to(const AVOutputFormat& container, const AVCodec& encoder
 bool container_takes(const Muxer& muxer, AVCodecID codec) {
   const char* name = avcodec_get_name(codec);
   if (muxer.is("mpegts")) return is_one_of(name, "h264,hevc,vvc,mpeg1video,mpeg2video,mpeg4,dirac");
+  if (muxer.is("flv") && codec == AV_CODEC_ID_MPEG4) return false;  // libav frames it as H.264.
   if (muxer.is("webm")) return is_one_of(name, "vp8,vp9,av1");
   if (muxer.is("yuv4mpegpipe")) return is_one_of(name, "wrapped_avframe,rawvideo");
   if (muxer.is("gif,apng,webp,h264,hevc")) return codec == muxer.format().video_codec;

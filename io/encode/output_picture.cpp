@@ -17,6 +17,9 @@ extern "C" {
 namespace framefuse::io {
 namespace {
 
+/// Their own stream can say that it has full range.
+constexpr const char* codecs_with_range = "h264,hevc,vp9,av1";
+
 bool is_codec(const AVCodec& encoder, const char* names) {
   return is_one_of(avcodec_get_name(encoder.id), names);
 }
@@ -29,6 +32,11 @@ bool is_lossless(const AVCodec& encoder, const std::vector<LibraryOption>& optio
     return (is_one_of(option.key.c_str(), "crf,qp") && option.value == "0") || asks_for_lossless(option) ||
            (option.key.ends_with("-params") && option.value.find("lossless=1") != std::string::npos);
   });
+}
+
+/// VP8 and VP9 keep alpha beside the picture, for which only Matroska has room.
+bool has_room_for_alpha(const AVCodec& encoder, const Muxer& muxer) {
+  return !is_codec(encoder, "vp8,vp9") || muxer.is("matroska,webm");
 }
 
 std::vector<AVPixelFormat> usable_formats(const AVCodec& encoder, const Muxer& muxer, int width) {
@@ -53,12 +61,24 @@ std::vector<AVPixelFormat> usable_formats(const AVCodec& encoder, const Muxer& m
     if (encoder.id == AV_CODEC_ID_TIFF && traits_of(format).model == ColourModel::yuv)
       return true;  // Few read it.
     if (encoder.id == AV_CODEC_ID_GIF) return format != AV_PIX_FMT_PAL8;
-    // VP8 and VP9 keep alpha beside the picture, for which only Matroska has room.
     if (is_codec(encoder, "vp8,vp9") && traits_of(format).alpha)
-      return format != AV_PIX_FMT_YUVA420P || !muxer.is("matroska,webm");
+      return format != AV_PIX_FMT_YUVA420P || !has_room_for_alpha(encoder, muxer);
     if (is_codec(encoder, "hevc") && traits_of(format).alpha) return true;  // Few builds of x265 have it.
     return kernel_format(format) == nullptr && format != AV_PIX_FMT_PAL8 &&
            sws_isSupportedOutput(format) == 0;
+  });
+  return formats;
+}
+
+/// FFV1 holds floats only in a version that is experimental, which the user has to allow.
+std::vector<AVPixelFormat> without_experiments(std::vector<AVPixelFormat> formats, const AVCodec& encoder,
+                                               const std::vector<LibraryOption>& options) {
+  const bool allowed = std::ranges::any_of(options, [](const LibraryOption& option) {
+    return option.key == "strict" && (option.value == "experimental" || option.value == "-2");
+  });
+  if (encoder.id != AV_CODEC_ID_FFV1 || allowed) return formats;
+  std::erase_if(formats, [](AVPixelFormat format) {
+    return (av_pix_fmt_desc_get(format)->flags & AV_PIX_FMT_FLAG_FLOAT) != 0;
   });
   return formats;
 }
@@ -117,6 +137,48 @@ ChromaPosition chroma_position(const VideoInfo& info, const PixelFormat& output)
       .at(y.place);
 }
 
+/// What an output can tell a player of its samples.
+struct ColourTags {
+  bool matrix = false;
+  bool range = false;
+};
+
+ColourTags colour_tags(const AVCodec& encoder, const Muxer& muxer, const std::vector<SideData>& side_data) {
+  const bool has_both = muxer.is("matroska,webm,null");
+  // An ICC profile takes the place of the `colr` box's tags, and QuickTime's box has no range.
+  const bool has_box =
+      muxer.is("mp4,mov") && std::ranges::count(side_data, AV_PKT_DATA_ICC_PROFILE, &SideData::type) == 0;
+  const bool container_has_range = has_both || muxer.is("yuv4mpegpipe") || (has_box && muxer.is("mp4"));
+  const bool decoder_ignores_it = is_codec(encoder, "png,apng,magicyuv");
+  return {.matrix = tags_its_colour(encoder) || has_both || has_box,
+          .range = is_codec(encoder, codecs_with_range) || (container_has_range && !decoder_ignores_it)};
+}
+
+std::string lost_tag(std::string_view tag, const Muxer& muxer) {
+  return fmt::format("the {} tag: {} has none", tag, muxer.format().name);
+}
+
+/// A lossless output keeps its code values, unless players would show them in the wrong range.
+void choose_lossless_colour(OutputPicture& picture, ColourTags tags, const Muxer& muxer) {
+  Colour& colour = picture.type.colour;
+  const bool gray = picture.type.format->model == ColourModel::gray;
+  const ColourMatrix assumed = assumed_matrix(picture.type.width, picture.type.height);
+  if (!tags.range && colour.full_range != gray) {
+    if (muxer.is("rawvideo")) {  // Its reader has to be told everything anyway.
+      picture.left_out.push_back(lost_tag("range", muxer));
+    } else {
+      colour.full_range = gray;
+      picture.left_out.push_back(fmt::format(
+          "the exact samples: this output has no range tag, so they become {} range; FFV1 in .mkv and .y4m "
+          "keep them",
+          gray ? "full" : "limited"));
+    }
+  }
+  if (!tags.matrix && !gray && colour.matrix != assumed)
+    picture.left_out.push_back(lost_tag("colour matrix", muxer));
+}
+
+/// After `choose_side_data`.
 void choose_colour(OutputPicture& picture, const VideoSource& source, const AVCodec& encoder,
                    const Muxer& muxer) {
   const VideoInfo& info = source.info();
@@ -134,8 +196,7 @@ void choose_colour(OutputPicture& picture, const VideoSource& source, const AVCo
   if (from != ColourModel::yuv) colour.matrix = assumed;
   if (from == ColourModel::rgb) colour.full_range = to == ColourModel::gray;
 
-  const bool tagged =
-      tags_its_colour(encoder) || muxer.is_quicktime_family() || muxer.is("matroska,webm,null");
+  const ColourTags tags = colour_tags(encoder, muxer, picture.side_data);
   if (is_codec(encoder, "mjpeg,ljpeg,amv")) {
     colour.matrix = ColourMatrix::bt601;
     colour.full_range = true;
@@ -145,15 +206,10 @@ void choose_colour(OutputPicture& picture, const VideoSource& source, const AVCo
   } else if (to == ColourModel::gray && muxer.is("image2pipe,apng")) {
     colour.full_range = true;
   } else if (!picture.lossless) {
-    if (!tagged) colour.matrix = assumed;
-    if (!is_codec(encoder, "h264,hevc,vp9,av1")) colour.full_range = to == ColourModel::gray;
-  } else if (!tagged && to == ColourModel::yuv) {
-    // A lossless output keeps its code values, even where it cannot say what they mean.
-    if (colour.matrix != assumed)
-      picture.left_out.push_back(fmt::format("the colour matrix tag: {} has none", muxer.format().name));
-    if (colour.full_range && !muxer.is("yuv4mpegpipe")) {
-      picture.left_out.push_back(fmt::format("the full-range tag: {} has none", muxer.format().name));
-    }
+    if (!tags.matrix) colour.matrix = assumed;
+    if (!is_codec(encoder, codecs_with_range)) colour.full_range = to == ColourModel::gray;
+  } else {
+    choose_lossless_colour(picture, tags, muxer);
   }
   if (std::string_view(av_get_pix_fmt_name(picture.encoded)).starts_with("yuvj") &&
       !is_codec(encoder, "mjpeg,amv")) {
@@ -179,26 +235,26 @@ bool profile_fits(const SideData& profile, const PixelFormat& format) {
          std::equal(space.begin(), space.end(), &profile.bytes[space_at]);
 }
 
+bool holds_record(AVPacketSideDataType type, const AVCodec& encoder, const Muxer& muxer) {
+  if (muxer.is_quicktime_family() || muxer.is("null")) return true;
+  if (type == AV_PKT_DATA_ICC_PROFILE) return is_codec(encoder, "png,apng,mjpeg");
+  if (muxer.is("matroska,webm")) return type != AV_PKT_DATA_DISPLAYMATRIX || matroska_keeps_rotation();
+  return (type == AV_PKT_DATA_MASTERING_DISPLAY_METADATA || type == AV_PKT_DATA_CONTENT_LIGHT_LEVEL) &&
+         is_one_of(encoder.name, "libx265");
+}
+
+std::string lost_record(const SideData& data) {
+  return fmt::format("{}: this output cannot hold it", av_packet_side_data_name(data.type));
+}
+
 void choose_side_data(OutputPicture& picture, const Media& media, const AVCodec& encoder,
                       const Muxer& muxer) {
-  const bool described = muxer.is_quicktime_family() || muxer.is("matroska,webm,null");
   for (const SideData& data : media.video.side_data) {
-    bool kept = described;
-    if (data.type == AV_PKT_DATA_ICC_PROFILE) {
-      kept = profile_fits(data, *picture.type.format) &&
-             (muxer.is_quicktime_family() || muxer.is("null") || is_codec(encoder, "png,apng,mjpeg"));
-    } else if (data.type == AV_PKT_DATA_MASTERING_DISPLAY_METADATA ||
-               data.type == AV_PKT_DATA_CONTENT_LIGHT_LEVEL) {
-      kept = described || is_one_of(encoder.name, "libx265");
-    } else if (data.type == AV_PKT_DATA_DISPLAYMATRIX) {
-      kept = muxer.is_quicktime_family() || muxer.is("null") ||
-             (muxer.is("matroska,webm") && matroska_keeps_rotation());
-    }
-    if (kept) {
+    if (holds_record(data.type, encoder, muxer) &&
+        (data.type != AV_PKT_DATA_ICC_PROFILE || profile_fits(data, *picture.type.format))) {
       picture.side_data.push_back(data);
     } else {
-      picture.left_out.push_back(
-          fmt::format("{}: this output cannot hold it", av_packet_side_data_name(data.type)));
+      picture.left_out.push_back(lost_record(data));
     }
   }
 }
@@ -207,6 +263,34 @@ void choose_side_data(OutputPicture& picture, const Media& media, const AVCodec&
 
 bool tags_its_colour(const AVCodec& encoder) {
   return is_codec(encoder, "h264,hevc,vp9,av1,mpeg2video,prores");
+}
+
+std::vector<std::string> lost_in_remuxing(const Track& video, const AVCodec& codec, const Muxer& muxer) {
+  std::vector<std::string> lost;
+  const auto lasting = lasting_side_data();
+  for (const SideData& data : video.side_data) {
+    const bool is_seen = data.type == AV_PKT_DATA_DISPLAYMATRIX ||
+                         std::ranges::count(lasting, data.type, &SideDataKind::of_stream) > 0;
+    if (is_seen && !holds_record(data.type, codec, muxer)) lost.push_back(lost_record(data));
+  }
+  const AVCodecParameters& coded = *video.parameters;
+  const FormatTraits traits = traits_of(static_cast<AVPixelFormat>(coded.format));
+  if (traits.alpha && !has_room_for_alpha(codec, muxer) && !muxer.is("null"))
+    lost.push_back(fmt::format("transparency: {} has no room for it", muxer.format().name));
+  if (traits.model == ColourModel::rgb || is_codec(codec, "mjpeg,ljpeg,amv,webp,vp8")) return lost;
+
+  const ColourTags tags = colour_tags(codec, muxer, video.side_data);
+  const bool gray = traits.model == ColourModel::gray;
+  if (!tags.range && (coded.color_range == AVCOL_RANGE_JPEG) != gray)
+    lost.push_back(lost_tag("range", muxer));
+  const FramePtr picture = make_frame();
+  picture->format = coded.format;
+  picture->width = coded.width;
+  picture->height = coded.height;
+  picture->colorspace = coded.color_space;
+  if (!tags.matrix && !gray && colour_of(*picture).matrix != assumed_matrix(coded.width, coded.height))
+    lost.push_back(lost_tag("colour matrix", muxer));
+  return lost;
 }
 
 OutputPicture choose_picture(const OutputSettings& settings, const VideoSource& source, bool needs_colour,
@@ -221,14 +305,15 @@ OutputPicture choose_picture(const OutputSettings& settings, const VideoSource& 
   OutputPicture picture;
   picture.lossless = lossless;
   picture.encoded = settings.pixel_format.empty()
-                        ? closest_format(usable, wanted, libav_format(*info.type.format))
+                        ? closest_format(without_experiments(usable, encoder, options), wanted,
+                                         libav_format(*info.type.format))
                         : named_format(settings.pixel_format, usable, encoder);
   picture.type = info.type;
   picture.type.format =
       picture.encoded == AV_PIX_FMT_PAL8 ? find_pixel_format("bgra") : &working_format(picture.encoded, true);
   if (info.orientation.transpose) std::swap(picture.type.width, picture.type.height);
-  choose_colour(picture, source, encoder, muxer);
   choose_side_data(picture, source.media(), encoder, muxer);
+  choose_colour(picture, source, encoder, muxer);
 
   const FormatTraits got = traits_of(picture.encoded);
   const char* name = av_get_pix_fmt_name(picture.encoded);

@@ -22,6 +22,9 @@ OutputPicture choose_picture(const OutputSettings& settings, const VideoSource& 
                              const AVCodec& encoder, const std::vector<LibraryOption>& options,
                              const Muxer& muxer);
 
+/// What `muxer` cannot say of a video that was encoded for another container, each with its reason.
+std::vector<std::string> lost_in_remuxing(const Track& video, const AVCodec& codec, const Muxer& muxer);
+
 /// Whether the codec's own stream says what its colours mean.
 bool tags_its_colour(const AVCodec& encoder);
 

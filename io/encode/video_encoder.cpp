@@ -289,6 +289,8 @@ void VideoEncoder::write(const Frame& frame, const Baggage& baggage) {
 bool VideoEncoder::write_packets(const std::vector<PacketPtr>& packets) {
   for (const PacketPtr& packet : packets) {
     if (const auto duration = durations_.extract(packet->pts)) packet->duration = duration.mapped();
+    // Until its third picture, x265 takes decoding times from unset memory. Two are never reordered.
+    if (pictures_ <= 2 && is_one_of(context_.codec->name, "libx265")) packet->dts = packet->pts;
     if (before_packet_) before_packet_();
     muxer_.write(*packet, *stream_, context_.time_base);
     ++packets_;

@@ -154,6 +154,8 @@ class Joiner {
             fmt::format("output.{}: the {} format does not take it", option.key, container_.name));
       }
     }
+    if (!muxer_.is(with_tracks_.record.container.c_str()))
+      name_losses(lost_in_remuxing(media_.video, *codec, muxer_));
     return add_video_stream(muxer_, media_.video, *description, media_.video.side_data);
   }
 

@@ -3,11 +3,24 @@
 import functools
 import http.server
 import os
+import select
+import socket
 import subprocess
 import threading
 
+import numpy as np
 import pytest
-from media_kit import Media, assert_only_pixels_changed, assert_shows_inverse, ffmpeg, invert, make, pattern, tone
+from media_kit import (
+    Media,
+    assert_only_pixels_changed,
+    assert_shows_inverse,
+    ffmpeg,
+    invert,
+    make,
+    pattern,
+    picture_error,
+    tone,
+)
 
 
 @pytest.fixture
@@ -114,6 +127,7 @@ def test_a_recording_gets_its_index_at_the_front(framefuse, tmp_path):
         ("out.mp4", ["x264-params=keyitn=5"], "keyitn"),
         ("out.mp4", ["pixel_format=yuv420"], '"yuv420p"'),
         ("out.webm", ["codec=libx264"], "cannot hold h264"),
+        ("out.flv", ["codec=mpeg4"], "cannot hold mpeg4"),
         ("out.png", [], "%04d"),
         ("out.m3u8", [], "not one file"),
         ("file://out.m3u8", [], "not one file"),
@@ -217,3 +231,77 @@ def test_the_null_format_leaves_a_file_of_that_name_alone(framefuse, tmp_path, c
     (tmp_path / "old.mp4").write_text("old")
     framefuse("run", "-y", "-i", clip, "-o", "old.mp4", *settings("format=null"))
     assert (tmp_path / "old.mp4").read_text() == "old"
+
+
+STRONG = "-f lavfi -i testsrc2=s=160x120:d=0.08,hue=s=0.5"
+FULL_RANGE = "-vf scale=out_range=pc,format=yuv420p,setparams=range=pc -color_range pc -c:v ffv1"
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("out.nut", "rawvideo"), ("out.avi", "ffv1"), ("out.mov", "v210"), ("out.mkv", "magicyuv")]
+)
+def test_full_range_becomes_limited_where_a_lossless_output_has_no_tag(framefuse, tmp_path, name, codec):
+    source = Media(make(tmp_path / "in.mkv", STRONG, FULL_RANGE))
+    log = framefuse("run", "-i", source.path, "-o", name, *settings(f"codec={codec}")).stderr
+    assert "left out: the exact samples" in log
+    assert picture_error(source.pictures, Media(tmp_path / name).pictures) < 1.5
+
+
+@pytest.mark.parametrize(("name", "codec"), [("out.mkv", "ffv1"), ("out.y4m", "rawvideo")])
+def test_full_range_stays_exact_where_it_has_a_tag(framefuse, tmp_path, name, codec):
+    source = Media(make(tmp_path / "in.mkv", STRONG, FULL_RANGE))
+    assert "left out" not in framefuse("run", "-i", source.path, "-o", name, *settings(f"codec={codec}")).stderr
+    result = Media(tmp_path / name)
+    assert (result.video["color_range"], result.decode("null")) == ("pc", source.decode("null"))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "wanted"),
+    [("out.nut", "rawvideo", [0, 85, 255]), ("out.mkv", "png", [0, 85, 255]), ("out.mkv", "ffv1", [16, 89, 235])],
+)
+def test_limited_gray_becomes_full_where_it_has_no_tag(framefuse, tmp_path, name, codec, wanted):
+    (tmp_path / "in.y4m").write_bytes(b"YUV4MPEG2 W6 H4 F25:1 Cmono XCOLORRANGE=LIMITED\nFRAME\n" + b"\x10\x59\xeb" * 8)
+    framefuse("run", "-i", "in.y4m", "-o", name, *settings(f"codec={codec}"))
+    assert list(Media(tmp_path / name).decode("null")) == wanted * 8
+
+
+def test_bare_samples_keep_their_range(framefuse, tmp_path):
+    source = Media(make(tmp_path / "in.mkv", STRONG, FULL_RANGE))
+    assert "left out: the range tag" in framefuse("run", "-i", source.path, "-o", "out.yuv").stderr
+    assert (tmp_path / "out.yuv").read_bytes() == source.decode("null")
+
+
+@pytest.mark.parametrize("name", ["out.m4v", "out.3gp"])
+def test_a_relative_of_mp4_without_colour_tags_gets_the_assumed_matrix(framefuse, tmp_path, name):
+    source = make(tmp_path / "in.mkv", STRONG, "-vf setparams=colorspace=bt709 -colorspace bt709 -c:v ffv1")
+    assert_shows_inverse(invert(framefuse, source, name, *settings("codec=mpeg4")), Media(source))
+
+
+@pytest.mark.parametrize("pixels", ["gbrpf32le", "grayf32le"])
+def test_floats_become_the_deepest_ffv1_that_is_not_experimental(framefuse, tmp_path, pixels):
+    source = make(tmp_path / "in.pfm", pattern(), f"-frames 1 -pix_fmt {pixels}")
+    assert "left out: 32-bit depth" in framefuse("run", "-i", source, "-o", "o.mkv", *settings("codec=ffv1")).stderr
+    result = Media(tmp_path / "o.mkv")
+    assert result.video["pix_fmt"] == pixels.replace("f32", "16")
+    wanted = np.frombuffer(Media(source).decode("null"), "<f4").clip(0, 1) * 65535
+    assert np.abs(np.frombuffer(result.decode("null"), "<u2") - wanted).max() <= 1
+
+
+@pytest.mark.parametrize(("query", "largest"), [("", 1316), ("?pkt_size=376", 376)])
+def test_a_datagram_holds_whole_transport_packets(framefuse, clip, query, largest):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as receiver:
+        receiver.bind(("127.0.0.1", 0))
+        framefuse("run", "-i", clip, "-o", f"udp://127.0.0.1:{receiver.getsockname()[1]}{query}")
+        datagrams = []
+        while select.select([receiver], [], [], 0)[0]:
+            datagrams.append(receiver.recv(2048))
+    assert max(map(len, datagrams)) == largest
+    assert all(len(datagram) % 188 == 0 and set(datagram[::188]) == {0x47} for datagram in datagrams)
+
+
+@pytest.mark.parametrize(("name", "frames"), [("out.mkv", 1), ("out.mp4", 2)])
+@pytest.mark.parametrize("unset_byte", [85, 170])
+def test_the_shortest_hevc_has_its_times(framefuse, tmp_path, name, frames, unset_byte):
+    source = make(tmp_path / "in.mp4", pattern(), f"-frames {frames}")
+    result = invert(framefuse, source, name, *settings("codec=hevc"), env={"MALLOC_PERTURB_": unset_byte})
+    assert list(result.times()) == [0, 0.04][:frames]

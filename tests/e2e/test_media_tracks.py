@@ -171,3 +171,13 @@ def test_only_one_video_stream_comes_through(framefuse, tmp_path, choice, size):
     source = make(tmp_path / "in.mkv", pattern("80x60"), pattern(), "-map 0 -map 1 -disposition:v 0")
     assert "only one video stream" in framefuse("run", "-i", source, "-o", "out.mkv", *choice).stderr
     assert [(s["width"], s["height"]) for s in Media(tmp_path / "out.mkv").tracks("video")] == [size]
+
+
+@pytest.mark.parametrize(
+    ("sound", "codec"),
+    [("-c:a aac", "pcm_s16le"), ("-c:a pcm_s16le", "pcm_s16le"), ("-c:a pcm_s24le -ar 48000", "pcm_s24le")],
+)
+def test_mxf_gets_sound_at_the_one_rate_that_it_holds(framefuse, tmp_path, sound, codec):
+    result = invert(framefuse, make(tmp_path / "in.mov", pattern(), tone(), sound), "out.mxf")
+    assert [result.tracks("audio")[0][key] for key in ("codec_name", "sample_rate")] == [codec, "48000"]
+    assert result.sound_seconds() == pytest.approx(1, abs=0.1)

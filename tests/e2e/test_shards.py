@@ -215,6 +215,32 @@ def test_joining_into_another_container(framefuse, tmp_path, clip, of_parts, of_
     assert joined.sound_seconds() == whole.sound_seconds()
 
 
+@pytest.mark.parametrize(
+    ("options", "codec", "of_parts", "of_whole", "lost"),
+    [
+        ("-vf setparams=range=pc -color_range pc", "ffv1", "mkv", "nut", ["the range tag"]),
+        ("-vf setparams=range=pc -color_range pc", "h264", "mkv", "nut", []),
+        ("-vf setparams=colorspace=bt709 -colorspace bt709", "mpeg4", "mp4", "ts", ["the colour matrix tag"]),
+        ("-vf format=yuva420p,lutyuv=a=128", "vp9", "webm", "mp4", ["transparency"]),
+        ("-vf format=yuva420p,lutyuv=a=128", "vp9", "webm", "mkv", []),
+        ("", "mjpeg", "mkv", "nut", []),
+    ],
+)
+def test_join_names_what_another_container_loses(framefuse, tmp_path, options, codec, of_parts, of_whole, lost):
+    source = make(tmp_path / "in.mkv", pattern(SMALL, seconds=0.2), options, "-c:v ffv1")
+    parts = shards(framefuse, source, 1, "--set", f"output.codec={codec}", extension=of_parts)
+    framefuse("join", "-o", f"out.{of_whole}", "--report", "report.json", *parts)
+    assert [loss.split(":")[0] for loss in json.loads((tmp_path / "report.json").read_text())["left_out"]] == lost
+
+
+def test_join_names_a_rotation_that_another_container_loses(framefuse, tmp_path):
+    source = make(tmp_path / "in.mp4", pattern(SMALL, 50, 0.2), "-vf interlace -flags +ildct")
+    turn(source, 0, 1, -1, 0)
+    parts = shards(framefuse, source, 1)
+    assert "left out" not in framefuse("join", "-o", "out.mov", *parts).stderr
+    assert "left out: Display Matrix" in framefuse("join", "-o", "out.ts", *parts).stderr
+
+
 def test_parts_may_differ_in_extension_and_move(framefuse, tmp_path, clip):
     framefuse("run", "-i", clip, "-o", "part1.mp4", "--shard", "1/2")
     framefuse("run", "-i", shutil.copy(clip, tmp_path / "copy.mp4"), "-o", "part2.mkv", "--shard", "2/2")
