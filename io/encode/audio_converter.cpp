@@ -58,7 +58,7 @@ void check_mixable(AVCodecContext& decoder, AVCodecContext& encoder) {
   const LibavPtr<SwrContext, swr_free> trial(made);
   if (swr_init(made) >= 0) return;
   take_complaints();
-  throw Error(fmt::format("its {} channels cannot be mixed into the {} of {}; .mkv and .mov hold more",
+  throw Error(fmt::format("its {} channels cannot be mixed into the {} of {}; .mkv holds them",
                           decoder.ch_layout.nb_channels, encoder.ch_layout.nb_channels, encoder.codec->name));
 }
 
