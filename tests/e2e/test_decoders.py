@@ -172,9 +172,8 @@ def test_what_the_card_refuses_is_decoded_in_software_and_logged(framefuse, tmp_
 
 
 def samples(framefuse, source, *more, status=0) -> tuple[np.ndarray, str]:
-    _, log = packets(framefuse, source, *more, status=status)
-    data = ffmpeg("-i", framefuse.folder / "out.nut", "-map 0:v -c copy -f rawvideo -")
-    return np.frombuffer(data, np.uint8).astype(int), log
+    log = framefuse("run", "-v", "-y", "-i", source, "-o", "out.yuv", *more, status=status).stderr
+    return np.fromfile(framefuse.folder / "out.yuv", np.uint8).astype(int), log
 
 
 @pytest.mark.parametrize("layout", ["yuvj420p", "yuvj422p", "yuvj444p"])
