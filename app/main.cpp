@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <new>
 #include <system_error>
 
@@ -109,5 +110,7 @@ int main(int argc, char** argv) {
   // A closed pipe or a file-size limit then fails the write, and the job can clean up and name the cause.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // SVT-AV1 logs past libav and has no other switch. Later, another thread could be reading the environment.
+  setenv("SVT_LOG", "1", 0);
   return static_cast<int>(framefuse::app::run_program(argc, argv));
 }

@@ -185,8 +185,6 @@ std::string set_encoder_options(AVCodecContext& encoder, const std::vector<Libra
                                 const std::vector<SideData>& side_data) {
   const bool rate_is_chosen = std::ranges::any_of(
       options, [&](const LibraryOption& option) { return chooses_rate(option, *encoder.codec); });
-  // SVT-AV1 logs past libav and has no other switch.
-  if (is_one_of(encoder.codec->name, "libsvtav1")) setenv("SVT_LOG", "1", 0);
   const std::string ours = default_options(encoder, rate_is_chosen);
   Dictionary parsed;
   check(av_dict_parse_string(parsed.address(), ours.c_str(), "=", " ", 0), "Cannot read the default options");
