@@ -118,6 +118,8 @@ class FileSink::State {
     return written;
   }
 
+  [[nodiscard]] std::int64_t packets() const { return encoder_.packets(); }
+
   [[nodiscard]] std::vector<std::string> left_out() const {
     return joined(tracks_.left_out(), encoder_.left_out());
   }
@@ -216,6 +218,7 @@ void FileSink::write(Frame frame) { state_->write(frame); }
 std::filesystem::path FileSink::finish() { return state_->finish(true); }
 std::filesystem::path FileSink::finish_partial() { return state_->finish(false); }
 bool FileSink::complete() const { return state_->complete(); }
+std::int64_t FileSink::packets() const { return state_->packets(); }
 std::vector<std::string> FileSink::left_out() const { return state_->left_out(); }
 std::vector<std::string> FileSink::describe() const { return state_->describe(); }
 

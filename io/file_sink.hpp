@@ -48,6 +48,8 @@ class FileSink : public Sink {
   std::filesystem::path finish_partial();
   /// Whether `finish` has written everything, rather than being stopped.
   [[nodiscard]] bool complete() const;
+  /// Packets of video so far, which after a stop may be fewer than the pictures. Not while `write` runs.
+  [[nodiscard]] std::int64_t packets() const;
 
   /// What the input has and the output lacks, each with its reason. Not while `write` runs.
   [[nodiscard]] std::vector<std::string> left_out() const;

@@ -102,6 +102,7 @@ Report run_job(const Config& config, const JobSettings& settings, const JobContr
   report.interrupted = !job.sink.complete();
   report.written = report.interrupted && written.empty() ? job.sink.finish_partial() : written;
   report.frames = job.progress(relay, 0).frames;
+  if (report.interrupted) report.frames = std::min(report.frames, job.sink.packets());
   report.limiting_stage = std::ranges::max(report.stages, {}, &StageTime::seconds).name;
   report.left_out = job.sink.left_out();
   std::ranges::copy(job.source.late_losses(), std::back_inserter(report.left_out));

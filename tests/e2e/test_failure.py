@@ -174,6 +174,7 @@ def test_ctrl_c_does_not_wait_for_a_slow_encoder(framefuse, tmp_path):
     job.send_signal(signal.SIGINT)
     assert job.wait(HANG_GUARD / 2) == 130
     assert os.listdir(tmp_path) == [source.name]
+    assert "Interrupted: 0 frames" in job.stderr.read()
 
 
 def test_ctrl_c_ends_a_write_that_nobody_reads(framefuse, clip):
