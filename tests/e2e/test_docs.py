@@ -110,6 +110,8 @@ def test_the_examples_work(page, framefuse, samples, tmp_path):
     (programs / "ffplay").write_text(f"#!/bin/sh\nexec {shlex.quote(shutil.which('ffprobe'))} -count_frames -\n")
     (programs / "ffplay").chmod(0o755)
     added = {"PATH": f"{programs}:{os.environ['PATH']}", "XDG_CACHE_HOME": str(framefuse.cache), "HOME": str(tmp_path)}
+    (programs / "alsa.conf").write_text("pcm.null { type null }\n")
+    added["ALSA_CONFIG_PATH"] = str(programs / "alsa.conf")
     for block in filter(Block.can_run, blocks_of(page)):
         script = script_of(block, tmp_path)
         if "parallel " in script and not shutil.which("parallel"):

@@ -100,7 +100,8 @@ def test_a_second_output_converts_a_deinterlaced_picture_as_a_whole(framefuse, t
         "[output.other]\npath = other.mkv\ncodec = ffv1\npixel_format = yuv444p\n"
     )
     framefuse("run", "job.ini", "-i", clip)
-    framefuse("run", "-i", "main.mkv", "-o", "wanted.mkv", *LOSSLESS, "--set", "output.pixel_format=yuv444p")
+    as_the_second_output = ["--backend", "cpu", "--set", "output.pixel_format=yuv444p"]
+    framefuse("run", "-i", "main.mkv", "-o", "wanted.mkv", *LOSSLESS, *as_the_second_output)
     assert Media(tmp_path / "other.mkv").decode("null") == Media(tmp_path / "wanted.mkv").decode("null")
 
 
