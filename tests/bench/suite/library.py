@@ -71,9 +71,6 @@ def on_cpu(group, size):
             raise Skipped("Python has no OpenCV")
         patterns = names_in(group, session.options.only)
         chosen = "|".join(f"^{fnmatch.translate(pattern)}" for pattern in patterns)
-        if " zscale " not in run("ffmpeg", "-filters").output:
-            chosen = f"^(?!tonemap)(?:{chosen})"
-            yield f"{group}/tonemap", {"skipped": "this FFmpeg has no zscale"}
         script = Path(__file__).resolve().parents[1] / "cpu/peers.py"
         seconds = 0.05 / session.options.shorten
         options = ("--size", size, "--only", chosen, "--seconds", seconds, "--json", "cpu.json")
