@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <future>
 #include <memory>
 #include <optional>
@@ -61,6 +62,8 @@ struct InputSettings {
   /// Set by a job whose filters take frames on a GPU. Ready once CUDA has started; null for the CPU.
   std::shared_future<std::shared_ptr<Gpu>> gpu;
   bool shares_gpu = false;  ///< Other inputs are decoded through the same `gpu`, as in a batch.
+  /// Runs work that may wait for `gpu`, so that a live input's `timeout` does not count it.
+  std::function<void(const std::function<void()>&)> untimed = [](const auto& work) { work(); };
 
   bool live = false;  ///< The newest frame wins. What follows applies only then.
   bool loop = false;

@@ -67,10 +67,15 @@ std::string StreamDecoder::obstacle_on(Gpu& gpu) const {
 std::shared_ptr<Gpu> StreamDecoder::first_gpu() {
   const bool is_wanted = settings_.decoder == CodecPlace::gpu ||
                          (settings_.decoder == CodecPlace::automatic && is_jpeg(stream_) && settings_.live);
-  if (!is_wanted || !settings_.gpu.valid() || !settings_.gpu.get()) return nullptr;
-  const std::string obstacle = obstacle_on(*settings_.gpu.get());
-  log_refusal(obstacle);
-  return obstacle.empty() ? settings_.gpu.get() : nullptr;
+  std::shared_ptr<Gpu> gpu;
+  if (!is_wanted || !settings_.gpu.valid()) return gpu;
+  settings_.untimed([&] {
+    if (!settings_.gpu.get()) return;
+    const std::string obstacle = obstacle_on(*settings_.gpu.get());
+    log_refusal(obstacle);
+    if (obstacle.empty()) gpu = settings_.gpu.get();
+  });
+  return gpu;
 }
 
 bool StreamDecoder::suits_a_gpu() const {
@@ -165,9 +170,11 @@ void StreamDecoder::send(const AVPacket* packet) {
   if (!has_chosen_ && has_delivered_ && packet != nullptr && gpu_is_known()) form_team();
   if (team_) {
     team_->send(packet, split);
+  } else if (gpu_) {
+    settings_.untimed([&] { lead_.send(packet); });
+    log_refusal(lead_.refusal());
   } else {
     lead_.send(packet);
-    if (gpu_) log_refusal(lead_.refusal());
   }
 }
 

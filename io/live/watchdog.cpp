@@ -1,5 +1,7 @@
 #include "io/live/watchdog.hpp"
 
+#include <utility>
+
 namespace framefuse::io {
 
 Watchdog::Watchdog()
@@ -17,6 +19,15 @@ void Watchdog::arm(std::stop_source stop, double seconds) {
   const std::lock_guard lock(mutex_);
   guarded_ = std::move(stop);
   deadline_ = Clock::now() + in_clock_units(seconds);
+}
+
+void Watchdog::overlook(const std::function<void()>& work) {
+  std::unique_lock lock(mutex_);
+  const Clock::duration left = std::exchange(deadline_, Clock::time_point::max()) - Clock::now();
+  lock.unlock();
+  work();
+  lock.lock();
+  deadline_ = Clock::now() + left;
 }
 
 }  // namespace framefuse::io

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <thread>
 
@@ -16,6 +17,8 @@ class Watchdog {
   /// Requests `stop` after `seconds`, unless it is armed again or disarmed before.
   void arm(std::stop_source stop, double seconds);
   void disarm() { arm(std::stop_source(std::nostopstate), 0); }
+  /// Stands still while `work` runs. Where that throws, it has to be armed again.
+  void overlook(const std::function<void()>& work);
 
  private:
   std::mutex mutex_;

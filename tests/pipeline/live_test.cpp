@@ -6,6 +6,7 @@
 
 #include "framefuse/error.hpp"
 #include "io/live/camera_mode.hpp"
+#include "io/snapshot.hpp"
 #include "pipeline/live/live_relay.hpp"
 #include "pipeline/ring.hpp"
 #include "tests/support/backends.hpp"
@@ -209,6 +210,52 @@ TEST(Live, AnInputThatReturnsWithAnotherSizeKeepsItsFields) {
   EXPECT_TRUE(frame.image.value().bottom_field_first);
   EXPECT_EQ(first_sample(frame), 20);
   std::filesystem::remove(settings.path);
+}
+
+/// Takes longer than the input may, first to start and then to refuse each picture.
+class SlowGpu : public io::Gpu {
+ public:
+  static constexpr double timeout = 1;
+
+  std::shared_ptr<std::byte> acquire(std::size_t bytes) override { return ring_.acquire(bytes); }
+  std::shared_ptr<io::GpuLane> take_lane() override { return nullptr; }
+  [[nodiscard]] std::size_t spare_bytes() const override { return 0; }
+  std::string jpeg_obstacle() override { return {}; }
+  bool has_jpeg_hardware() override { return delay(), true; }
+  bool decode_jpeg(std::span<const std::uint8_t> /*file*/, const Image& /*to*/) override {
+    return delay(), false;
+  }
+  std::vector<std::uint8_t> encode_jpeg(const Image& /*from*/, std::span<const std::uint8_t> /*model*/,
+                                        bool /*optimal_tables*/) override {
+    return {};
+  }
+
+  int delays = 0;
+
+ private:
+  void delay() {
+    ++delays;
+    std::this_thread::sleep_for(std::chrono::duration<double>(2.3 * timeout));
+  }
+
+  Ring ring_;
+};
+
+TEST(Live, ASlowGpuDoesNotTimeTheInputOut) {
+  Ring ring;
+  const ScratchFolder folder;
+  const auto gpu = std::make_shared<SlowGpu>();
+  std::promise<std::shared_ptr<io::Gpu>> started;
+  started.set_value(gpu);
+  io::InputSettings settings;
+  settings.path =
+      "file://" + folder.write("camera.jpg", io::encode_jpeg(io::make_jpeg_frame(64, 48, ring), nullptr));
+  settings.live = true;
+  settings.timeout = SlowGpu::timeout;
+  settings.gpu = started.get_future();
+  io::LiveSource source(settings, ring, {});
+  EXPECT_EQ(source.read().value().image.value().type.width, 64);
+  EXPECT_EQ(gpu->delays, 2);
 }
 
 TEST(LatencyLog, GivesPercentilesOfTheRunAndOfItsLatestFrames) {
