@@ -63,7 +63,7 @@ struct InputSettings {
   std::shared_future<std::shared_ptr<Gpu>> gpu;
   bool shares_gpu = false;  ///< Other inputs are decoded through the same `gpu`, as in a batch.
   /// Runs work that may wait for `gpu`, so that a live input's `timeout` does not count it.
-  std::function<void(const std::function<void()>&)> untimed = [](const auto& work) { work(); };
+  std::function<void(const std::function<void()>&)> outside_timeout = [](const auto& work) { work(); };
 
   bool live = false;  ///< The newest frame wins. What follows applies only then.
   bool loop = false;

@@ -69,7 +69,7 @@ std::shared_ptr<Gpu> StreamDecoder::first_gpu() {
                          (settings_.decoder == CodecPlace::automatic && is_jpeg(stream_) && settings_.live);
   std::shared_ptr<Gpu> gpu;
   if (!is_wanted || !settings_.gpu.valid()) return gpu;
-  settings_.untimed([&] {
+  settings_.outside_timeout([&] {
     if (!settings_.gpu.get()) return;
     const std::string obstacle = obstacle_on(*settings_.gpu.get());
     log_refusal(obstacle);
@@ -171,7 +171,7 @@ void StreamDecoder::send(const AVPacket* packet) {
   if (team_) {
     team_->send(packet, split);
   } else if (gpu_) {
-    settings_.untimed([&] { lead_.send(packet); });
+    settings_.outside_timeout([&] { lead_.send(packet); });
     log_refusal(lead_.refusal());
   } else {
     lead_.send(packet);

@@ -19,7 +19,9 @@ LiveConnection::LiveConnection(InputSettings settings, FrameMemory& memory, cons
       forward_stop_(stop, [this] { stop_.request_stop(); }) {
   const bool is_camera = is_video_device(path_);
   if (is_camera || is_url(path_))
-    settings.untimed = [&watchdog = watchdog_.emplace()](const auto& work) { watchdog.overlook(work); };
+    settings.outside_timeout = [&watchdog = watchdog_.emplace()](const auto& work) {
+      watchdog.overlook(work);
+    };
   std::error_code unknown;
   settings.low_delay = is_url(path_) || path_ == "-" || std::filesystem::is_other(path_, unknown);
   // These two count over all connections.
