@@ -161,6 +161,12 @@ const AVCodec& choose_encoder(const OutputSettings& settings, const Muxer& muxer
           fmt::format("output.codec: the {} format cannot hold {}; .mkv holds nearly every codec.",
                       format.name, avcodec_get_name(encoder.id)));
     }
+    if (is_one_of(encoder.name, "msrle,smc")) {
+      throw ConfigError(
+          fmt::format("output.codec: {} keeps one palette, and framefuse makes one for each frame. Choose "
+                      "qtrle, png or gif.",
+                      encoder.name));
+    }
     // Lossless JPEG is JPEG too.
     const char* kind =
         encoder.id == AV_CODEC_ID_LJPEG && !settings.path.ends_with(".ljpg") ? "mjpeg" : encoder.name;

@@ -200,8 +200,11 @@ void choose_colour(OutputPicture& picture, const VideoSource& source, const AVCo
   if (is_codec(encoder, "mjpeg,ljpeg,amv")) {
     colour.matrix = ColourMatrix::bt601;
     colour.full_range = true;
-  } else if (is_codec(encoder, "webp,vp8")) {
+  } else if (is_codec(encoder, "webp,vp8,speedhq")) {
     colour.matrix = ColourMatrix::bt601;
+    colour.full_range = false;
+  } else if (is_codec(encoder, "dirac")) {  // Its stream says BT.709 for nearly every tag, and for none.
+    colour.matrix = ColourMatrix::bt709;
     colour.full_range = false;
   } else if (to == ColourModel::gray && muxer.is("image2pipe,apng")) {
     colour.full_range = true;

@@ -47,8 +47,9 @@ bool counts_frames(const Muxer& muxer) { return muxer.is("yuv4mpegpipe,mxf,dv,h2
 
 AVRational choose_time_base(const AVCodecContext& encoder, const Media& media, const Muxer& muxer) {
   if (muxer.is("gif")) return {1, 100};
+  // The encoders that are named take the time base for the length of a frame.
   if (counts_frames(muxer) || muxer.is("avi,ogg,ogv") || !frame_rates_of(*encoder.codec).empty() ||
-      is_one_of(encoder.codec->name, "dvvideo,dnxhd,libtheora")) {
+      is_one_of(encoder.codec->name, "dvvideo,dnxhd,libtheora,vc2")) {
     return av_inv_q(encoder.framerate);
   }
   constexpr AVRational finest_in_mpeg4{1, 60000};

@@ -128,6 +128,7 @@ def test_a_recording_gets_its_index_at_the_front(framefuse, tmp_path):
         ("out.mp4", ["pixel_format=yuv420"], '"yuv420p"'),
         ("out.webm", ["codec=libx264"], "cannot hold h264"),
         ("out.flv", ["codec=mpeg4"], "cannot hold mpeg4"),
+        ("out.mov", ["codec=smc"], "smc keeps one palette"),
         ("out.png", [], "%04d"),
         ("out.m3u8", [], "not one file"),
         ("file://out.m3u8", [], "not one file"),

@@ -148,6 +148,13 @@ def test_tagged_colours_survive_formats_with_colours_of_their_own(framefuse, tmp
     assert_shows_inverse(invert(framefuse, source, name), Media(source))
 
 
+@pytest.mark.parametrize("matrix", ["bt709", "smpte170m", "unknown"])
+@pytest.mark.parametrize(("codec", "name"), [("vc2", "out.ts"), ("vc2", "out.mkv"), ("speedhq", "out.mkv")])
+def test_codecs_with_a_matrix_of_their_own_show_the_picture(framefuse, tmp_path, codec, name, matrix):
+    source = make(tmp_path / "in.mp4", pattern("352x288", seconds=0.2), f"-vf setparams=colorspace={matrix}")
+    assert_shows_inverse(invert(framefuse, source, name, "--set", f"output.codec={codec}"), Media(source))
+
+
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts", ".webm"])
 def test_hdr10_data_is_kept(framefuse, tmp_path, suffix):
     source = make(tmp_path / "in.mp4", pattern(seconds=0.2), f"-pix_fmt yuv420p10le -c:v libx265 -x265-params {HDR10}")
