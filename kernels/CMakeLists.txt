@@ -41,7 +41,7 @@ list(TRANSFORM filters REPLACE ".+" " EACH(\\0)" OUTPUT_VARIABLE filter_calls)
 string(JOIN "" filter_list ${filter_includes} "#define FRAMEFUSE_FILTERS(EACH)" ${filter_calls} "\n")
 file(CONFIGURE OUTPUT filter_list.inc CONTENT "${filter_list}")
 
-set(device_files convolve histogram lane loads map_bytes patch per_pixel resample stores sweeps)
+set(device_files byte_codes convolve histogram lane loads map_bytes patch per_pixel resample stores sweeps)
 list(TRANSFORM device_files REPLACE ".+" "kernels/cuda/device/\\0.cuh")
 set(embedded ${filter_files} ${device_files} kernels/cuda/launch.hpp
   kernels/portable/arguments.hpp kernels/portable/kernel_api.hpp kernels/portable/kernel_math.hpp

@@ -98,7 +98,8 @@ class HistogramRunner : public StripWalker {
         tiles_(histogram_.tiles.width * histogram_.tiles.height),
         counts_codes_(channels_of(sweep.loads) == luma_channel && loader_.is_plain(0) &&
                       sweep.loads[0].layout.bytes == 1 && ops_.is_placeless()),
-        copies_(histogram_.bins > 1024 || counts_codes_ ? 1 : counter_copies) {
+        copies_(histogram_.bins > 1024 || counts_codes_ ? 1 : counter_copies),
+        totals_(tiles_ * histogram_.bins) {
     needs_.row_length = std::max(needs_.row_length, 256);
     needs_.counts = histogram_.bins * copies_;
   }
@@ -180,7 +181,7 @@ class HistogramRunner : public StripWalker {
 
   void reduce(int tile, std::span<Workspace> workspaces) const {
     const int bins = histogram_.bins;
-    auto* total = bindings_->storage<unsigned>(histogram_.counts) + tile * (bins + 1);
+    unsigned* total = &totals_[tile * bins];
     for (Workspace& workspace : workspaces) {
       for (int copy = 0; copy < copies_; ++copy) {
         for (int bin = 0; bin < bins; ++bin)
@@ -197,6 +198,7 @@ class HistogramRunner : public StripWalker {
   int tiles_;          ///< Where there are several, each is a job.
   bool counts_codes_;  ///< An 8-bit code decides the bin, so codes are counted and then put into bins.
   int copies_;
+  mutable std::vector<unsigned> totals_;  ///< Zero between frames. Only a tile's own job writes its part.
   std::array<int, 256> bins_of_codes_{};
 };
 

@@ -20,9 +20,7 @@ namespace {
 
 constexpr int oldest_architecture = 75;  // Turing.
 
-// For each multiprocessor.
-constexpr int counting_threads = 1024;
-constexpr int prefetched_patches = 256;
+constexpr int prefetched_patches = 256;  // For each multiprocessor.
 
 struct Gpu {
   int device = 0;
@@ -95,10 +93,8 @@ class Launch {
       std::ranges::copy(stores, arguments.stores);
       arguments.loads_aligned = rows_are_aligned(sweep.loads, loads);
       arguments.stores_aligned = rows_are_aligned(sweep.stores, stores);
-      if (const auto* histogram = std::get_if<Histogram>(&sweep.core)) {
-        arguments.counts = bindings.storage<unsigned>(histogram->counts);
+      if (const auto* histogram = std::get_if<Histogram>(&sweep.core))
         arguments.table = bindings.storage<float>(histogram->table);
-      }
     }
     std::ranges::transform(source_.tables, arguments_.tables,
                            [&](int table) { return bindings.storage<float>(table); });
@@ -116,8 +112,8 @@ class Launch {
 
  private:
   template <class T>
-  const T* upload(const std::vector<T>& values, Backend& backend) {
-    return reinterpret_cast<const T*>(
+  T* upload(const std::vector<T>& values, Backend& backend) {
+    return reinterpret_cast<T*>(
         tables_.emplace_back(backend.allocate(values.size() * sizeof(T), values.data())).get());
   }
 
@@ -160,12 +156,15 @@ class Launch {
       arguments.tiles_across = histogram->tiles.width;
       grid_.tiles = histogram->tiles.width * histogram->tiles.height;
       arguments.block_rows = divide_up(histogram->bins, max_shared_bins);
-      // Each block adds all its bins to the total, so a few blocks take many patches each.
+      const int totals = grid_.tiles * copies_of_totals(histogram->bins) * pitch_of_totals(histogram->bins);
+      arguments.totals = upload(std::vector<unsigned>(totals), backend);
+      // Each block adds all its bins to the total, so there are only as many as run at once. Fewer would
+      // crowd onto the multiprocessors that the pass before leaves first.
       const int patches =
           divide_up(sweep.size.width, shape.columns) * divide_up(sweep.size.height, shape.rows);
-      const int wanted =
-          gpu.multiprocessors * counting_threads / (grid_.threads * grid_.tiles * arguments.block_rows);
-      arguments.block_columns = std::clamp(wanted, 1, divide_up(patches, grid_.threads));
+      const int wanted = gpu.multiprocessors * module_->resident_blocks(grid_.threads) /
+                         (grid_.tiles * arguments.block_rows);
+      arguments.block_columns = std::clamp(wanted, 1, divide_up(patches, 2 * counting_group));
     } else {
       cover_with({shape.columns * shape.threads_across, shape.rows * grid_.threads / shape.threads_across},
                  0);

@@ -38,6 +38,14 @@ constexpr int line_pitch(int columns_per_lane) { return place_in_line(32 * colum
 /// Larger histograms are counted in slices of this many bins.
 inline constexpr int max_shared_bins = 11 * 1024;
 
+/// Additions to one address take turns, so blocks share out several copies of a tile's totals.
+constexpr int copies_of_totals(int bins) { return bins > max_shared_bins ? 1 : 4; }
+constexpr int pitch_of_totals(int bins) { return (bins + 31) / 32 * 32; }
+
+/// Threads that count neighbouring patches. A block's groups lie apart, so that a small picture still
+/// spreads over many blocks.
+inline constexpr int counting_group = 128;
+
 struct SweepArguments {
   View loads[4];
   View stores[4];
@@ -60,7 +68,7 @@ struct SweepArguments {
   int groups_per_warp = 0;
 
   int tiles_across = 1;
-  unsigned* counts = nullptr;
+  unsigned* totals = nullptr;  ///< Zero between frames.
   float* table = nullptr;
 };
 

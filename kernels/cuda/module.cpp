@@ -20,6 +20,7 @@ struct Driver {
   FRAMEFUSE_IMPORT(cuModuleGetFunction);
   FRAMEFUSE_IMPORT(cuModuleLoadData);
   FRAMEFUSE_IMPORT(cuModuleUnload);
+  FRAMEFUSE_IMPORT(cuOccupancyMaxActiveBlocksPerMultiprocessor);
   FRAMEFUSE_IMPORT(cuPointerGetAttributes);
 };
 
@@ -78,6 +79,14 @@ Module::Module(const std::string& code) {
 }
 
 Module::~Module() { log_failure(as_runtime_error(driver().cuModuleUnload(module_)), "unload a pass"); }
+
+int Module::resident_blocks(int threads) const {
+  int blocks = 0;
+  check(
+      as_runtime_error(driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_, threads, 0)),
+      "ask a pass's occupancy");
+  return blocks;
+}
 
 void Module::launch(const Grid& grid, void** parameters, CUstream stream) const {
   CUlaunchAttribute early{};

@@ -29,6 +29,9 @@ class Module {
   /// Its launches must have ended.
   ~Module();
 
+  /// How many blocks of `threads`, with no dynamic shared memory, one multiprocessor holds at once.
+  [[nodiscard]] int resident_blocks(int threads) const;
+
   void launch(const Grid& grid, void** parameters, CUstream stream) const;
 
  private:

@@ -19,6 +19,17 @@ bool calls_a_kernel(const Sweep& sweep) {
                              [](const Op& op) { return std::holds_alternative<KernelCall>(op.code); });
 }
 
+bool is_matrix(const Op& op) { return std::holds_alternative<Matrix>(op.code); }
+
+bool is_placeless(const Op& op) {
+  const auto* arithmetic = std::get_if<Arithmetic>(&op.code);
+  return is_matrix(op) || (arithmetic != nullptr && arithmetic->placeless);
+}
+
+bool is_byte(const Access& access) {
+  return access.layout.bytes == 1 && access.layout.shift_x + access.layout.shift_y == 0;
+}
+
 /// As many as fill whole 16-byte words of the plane with the widest pixels. With pixels of three bytes that
 /// would take too many registers, so their words are half as wide.
 int columns_of_whole_words(const Sweep& sweep) {
@@ -52,7 +63,7 @@ int block_threads(const Pass& pass) {
   if (std::ranges::any_of(pass.sweeps, has_core<Convolution>)) return tile_threads;
   if (std::ranges::any_of(pass.sweeps, has_core<Resampling>)) return 128;
   if (const auto* histogram = std::get_if<Histogram>(&pass.sweeps[0].core))
-    return histogram->bins > max_shared_bins ? 1024 : 512;
+    return histogram->bins > max_shared_bins || counts_codes(pass.sweeps[0]) ? 1024 : 512;
   return 256;
 }
 
@@ -63,8 +74,8 @@ PatchShape patch_shape(const Sweep& sweep) {
   if (calls_a_kernel(sweep) || has_core<Convolution>(sweep)) shape.columns = std::min(shape.columns, 8);
   if (has_core<Convolution>(sweep) && !calls_a_kernel(sweep))
     shape.rows = patch_pixels_of_a_tile(sweep) / shape.columns;
-  if (has_core<Histogram>(sweep)) shape.rows = 2;
-  if (maps_bytes(sweep) && size_of(channels_of(sweep.stores)) == 1) shape.rows = 2;
+  if (has_core<Histogram>(sweep)) shape.rows = counts_codes(sweep) ? 4 : 2;
+  if (maps_bytes(sweep) && size_of(channels_of(sweep.stores)) == 1) shape = {shape.columns, 2, 16};
   for (const Op& op : sweep.before) {
     const auto* arithmetic = std::get_if<Arithmetic>(&op.code);
     if (arithmetic == nullptr || (op.sources.empty() && arithmetic->rows == 0)) continue;
@@ -86,14 +97,6 @@ bool clamps_sites(const Sweep& sweep) {
 }
 
 bool maps_bytes(const Sweep& sweep) {
-  const auto is_byte = [](const Access& access) {
-    return access.layout.bytes == 1 && access.layout.shift_x + access.layout.shift_y == 0;
-  };
-  const auto is_matrix = [](const Op& op) { return std::holds_alternative<Matrix>(op.code); };
-  const auto is_placeless = [&](const Op& op) {
-    const auto* arithmetic = std::get_if<Arithmetic>(&op.code);
-    return is_matrix(op) || (arithmetic != nullptr && arithmetic->placeless);
-  };
   const auto follows_its_byte = [&](int channel) {
     return is_byte(sweep.loads[channel]) && slice(sweep.before, 1U << channel).needs == 1U << channel;
   };
@@ -104,6 +107,13 @@ bool maps_bytes(const Sweep& sweep) {
   }
   // A matrix alone is as quick as a table.
   return has_core<std::monostate>(sweep) && !std::ranges::all_of(sweep.before, is_matrix);
+}
+
+bool counts_codes(const Sweep& sweep) {
+  const auto* histogram = std::get_if<Histogram>(&sweep.core);
+  return histogram != nullptr && histogram->bins <= max_shared_bins &&
+         channels_of(sweep.loads) == luma_channel && is_byte(sweep.loads[0]) &&
+         std::ranges::all_of(sweep.before, is_placeless);
 }
 
 bool has_windows(const Sweep& sweep, const Op& op) {

@@ -24,6 +24,9 @@ bool clamps_sites(const Sweep& sweep);
 /// operations on the 256 codes instead of on its pixels.
 bool maps_bytes(const Sweep& sweep);
 
+/// Whether a histogram's bin follows from one byte, so that a block can count the codes and sort those.
+bool counts_codes(const Sweep& sweep);
+
 /// Whether the sources of `op`, which is in `sweep`, are loaded into registers like a patch.
 bool has_windows(const Sweep& sweep, const Op& op);
 

@@ -233,11 +233,12 @@ class Writer {
     if (const auto* histogram = std::get_if<Histogram>(&sweep.core)) {
       functions += fmt::format(
           "  static constexpr int bins = {};\n"
+          "  static constexpr bool counts_codes = {};\n"
           "  template <class Team>\n"
           "  static __forceinline__ void reduce(const Pass& a, Team& team, const unsigned* counts, "
           "float* table) {{\n"
           "    {}::reduce(team, counts, bins, table, {});\n  }}\n",
-          histogram->bins, use(histogram->name), pass_values(histogram->values));
+          histogram->bins, counts_codes(sweep), use(histogram->name), pass_values(histogram->values));
     }
     return fmt::format(sweep_form, "index"_a = index, "columns"_a = shape.columns, "rows"_a = shape.rows,
                        "threads"_a = threads_, "threads_across"_a = shape.threads_across,

@@ -39,7 +39,7 @@ struct Curve {
     };
     unsigned mine = 0;
     for (int bin = share.begin; bin < share.end; ++bin) mine += clipped(bin);
-    const auto before = static_cast<unsigned>(team.sum(mine).before);
+    const unsigned before = team.sum(mine).before;
     const auto last = static_cast<float>(bins - 1);
     common::follow_curve(team, counts, bins, values[pixels], table, values[smoothing], [&](const auto& use) {
       unsigned so_far = before;

@@ -76,7 +76,7 @@ struct Share {
 /// Moves the curve in `table` towards this frame's, keeping `smoothing` of the old one unless there is a
 /// cut. `for_each_target` gives its argument each of this member's bins with its new value.
 template <class Team, class Targets>
-void follow_curve(Team& team, const unsigned* counts, int bins, double pixels, float* table, float smoothing,
+void follow_curve(Team& team, const unsigned* counts, int bins, float pixels, float* table, float smoothing,
                   const Targets& for_each_target) {
   // How far, on average, the kept curve may move a pixel from where this frame's own would put it.
   // Past the first distance it follows faster, so a fade shows no jump; past the second is a cut.
@@ -85,7 +85,7 @@ void follow_curve(Team& team, const unsigned* counts, int bins, double pixels, f
   const bool has_past = table[bins] != 0;
   float moved = 0;
   for_each_target([&](int bin, float target) { moved += counts[bin] * fabsf(target - table[bin]); });
-  const auto distance = static_cast<float>(team.sum(moved).total / pixels);
+  const float distance = team.sum(moved).total / pixels;
   const float alike = fminf(fmaxf((cut_distance - distance) / (cut_distance - lag_distance), 0), 1);
   const float keep = has_past ? smoothing * alike : 0;
   for_each_target([&](int bin, float target) { table[bin] = target + keep * (table[bin] - target); });

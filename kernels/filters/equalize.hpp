@@ -13,14 +13,14 @@ struct Curve {
       mine += counts[bin];
     });
     const auto pixels = team.sum(mine);
-    const auto darkest = static_cast<unsigned>(team.sum(pixels.before == 0 ? first_count : 0).total);
-    const unsigned spread = static_cast<unsigned>(pixels.total) - darkest;
+    const unsigned darkest = team.sum(pixels.before == 0 ? first_count : 0).total;
+    const unsigned spread = pixels.total - darkest;
 
     // The same float steps as OpenCV's equalizeHist, so that ties round alike.
     const auto last = static_cast<float>(bins - 1);
     const float scale = spread == 0 ? 0 : last / static_cast<float>(spread);
     common::follow_curve(team, counts, bins, pixels.total, table, values[0], [&](const auto& use) {
-      auto so_far = static_cast<unsigned>(pixels.before);
+      unsigned so_far = pixels.before;
       share.for_each([&](int bin) {
         so_far += counts[bin];
         const auto above = static_cast<float>(so_far > darkest ? so_far - darkest : 0);

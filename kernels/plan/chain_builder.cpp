@@ -53,7 +53,6 @@ int ChainBuilder::add(Storage storage) {
 int ChainBuilder::add(HistogramStep step) {
   Histogram& histogram = step.histogram;
   const std::size_t entries = (histogram.bins + 1UL) * histogram.tiles.width * histogram.tiles.height;
-  histogram.counts = add(Storage{"counts of " + label_, entries * sizeof(unsigned)});
   const int table = histogram.table =
       add(Storage{fmt::format("{} of {}", histogram.name, label_), entries * sizeof(float)});
   steps_.steps.emplace_back(std::move(step));

@@ -68,13 +68,18 @@ struct Resampling {
 
 /// The CPU's team for a histogram's reduction: one member, which takes every bin.
 struct SoloTeam {
+  template <class Number>
   struct Sums {
-    double before;  ///< Over the members with a lower index.
-    double total;
+    Number before;  ///< Over the members with a lower index.
+    Number total;
   };
   static constexpr int index = 0;
   static constexpr int size = 1;
-  static Sums sum(double value) { return {0, value}; }
+
+  template <class Number>
+  static Sums<Number> sum(Number value) {
+    return {0, value};
+  }
 };
 
 /// Counts channel 0 into `bins` steps from 0 to 1, then turns the counts into a table. With several
@@ -86,8 +91,7 @@ struct Histogram {
   std::vector<float> values;
   int bins = 0;
   Size tiles{1, 1};
-  int counts = -1;  ///< A storage of bins + 1 integers for each tile, zero between frames.
-  int table = -1;   ///< A storage of bins + 1 floats for each tile, kept from frame to frame.
+  int table = -1;  ///< A storage of bins + 1 floats for each tile, kept from frame to frame.
 };
 
 using Core = std::variant<std::monostate, Convolution, Resampling, Histogram>;

@@ -117,6 +117,7 @@ inline std::vector<Workload> workloads() {
       {"denoise", {"denoise"}},
       {"edges", {"edges"}},
       {"equalize", {"equalize"}},
+      {"equalize_10bit", {"equalize"}, "yuv420p10"},
       {"equalize_16bit", {"equalize"}, "yuv420p16"},
       {"equalize_flat", {"equalize"}, "yuv420p", "yuv420p", true},
       {"flip", {"flip"}},

@@ -122,6 +122,16 @@ TEST_P(Filters, EqualizeSpreadsLumaOverTheLegalRangeAndKeepsChroma) {
   expect("gray16", full_range, 0, 65535);
 }
 
+TEST_P(Filters, EqualizeCountsMorePixelsThanAGpuHoldsAtOnce) {
+  const TestImage input =
+      TestImage(type_of(4100, 2203, "gray", full_range), Rows::aligned).fill([](int, int x, int y) {
+        return y / 12 + (x * 7 + y) % 61;
+      });
+  const TestImage expected = equalized(input, 0, 255);
+  Runner run = runner({"equalize smoothing=0"}, input.type());
+  for (int frame = 0; frame < 2; ++frame) EXPECT_LE(difference(run(input), expected), 1);
+}
+
 TEST_P(Filters, EqualizeLeavesAFlatPictureAlone) {
   const TestImage flat =
       TestImage(type_of(70, 30, "gray", full_range)).fill([](int, int, int) { return 77; });

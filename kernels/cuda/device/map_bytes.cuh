@@ -2,23 +2,16 @@
 // operations on the 256 codes, and looks its pixels up.
 #pragma once
 
-#include "kernels/cuda/device/sweeps.cuh"
+#include "kernels/cuda/device/byte_codes.cuh"
 
 namespace framefuse::device {
-
-constexpr int byte_codes = 256;
 
 template <class S>
 __forceinline__ void tabulate(const PassArguments& pass, unsigned char (&tables)[4][byte_codes]) {
 #pragma unroll
   for (int first = 0; first < byte_codes; first += S::threads) {
     const int code = first + threadIdx.x;
-    Patch<1, 1> pixel = {};
-    for_each<channels_in<typename S::Loads>()>([&](auto channel) {
-      constexpr Layout layout = S::Loads::layouts().of[decltype(channel)::value];
-      pixel.at[decltype(channel)::value][0][0] = decode(layout, __uint_as_float(bias_bits + code));
-    });
-    S::before(pass, EachPixel<false, 1, 1>{pixel, pass.sweeps[S::index].lattice, pass.frame});
+    const Patch<1, 1> pixel = result_of_code<S>(pass, code);
     for_each<channels_in<typename S::Stores>()>([&](auto channel) {
       constexpr Layout layout = S::Stores::layouts().of[decltype(channel)::value];
       tables[decltype(channel)::value][code] = encode(layout, pixel.at[decltype(channel)::value][0][0]);
