@@ -29,4 +29,7 @@ class Encoder {
   [[nodiscard]] virtual bool gave_up() const = 0;
 };
 
+/// A description that outlives `encoder`.
+CodecPtr description_of(const AVCodecContext& encoder);
+
 }  // namespace framefuse::io

@@ -13,6 +13,7 @@ extern "C" {
 
 #include "framefuse/error.hpp"
 #include "io/encode/gpu_encoders.hpp"
+#include "io/encode/numbering_encoder.hpp"
 #include "io/pixel_format.hpp"
 #include "kernels/nearest_name.hpp"
 
@@ -34,7 +35,7 @@ constexpr std::array defaults{
     Defaults{"libvpx", "crf=6", "b=50M cpu-used=4 auto-alt-ref=0"},  // Without `b`, it stays under 256k.
     Defaults{"libaom-av1", "crf=22 b=0", "cpu-used=6 row-mt=1 g=250"},
     Defaults{"libsvtav1", "crf=22", "preset=8"},
-    Defaults{"mjpeg,mpeg1video,mpeg2video,mpeg4,msmpeg4,msmpeg4v2,wmv1,wmv2,flv,h263p,libxvid", "q=2", ""},
+    Defaults{classic_encoders, "q=2", ""},
     Defaults{"libtheora", "q=8", ""},
     Defaults{"libwebp,libwebp_anim", "quality=92", ""},
 };

@@ -26,21 +26,6 @@ std::size_t bytes_of(const AVFrame& picture) {
       action);
 }
 
-/// A description that outlives `encoder`.
-CodecPtr description_of(const AVCodecContext& encoder) {
-  const ParametersPtr parameters(allocated(avcodec_parameters_alloc()));
-  check(avcodec_parameters_from_context(parameters.get(), &encoder), action);
-  CodecPtr copy = make_codec(encoder.codec);
-  check(avcodec_parameters_to_context(copy.get(), parameters.get()), action);
-  copy->time_base = encoder.time_base;
-  copy->framerate = encoder.framerate;
-  copy->flags = encoder.flags;
-  copy->global_quality = encoder.global_quality;
-  copy->active_thread_type = encoder.active_thread_type;
-  copy->thread_count = encoder.thread_count;
-  return copy;
-}
-
 bool have_same_header(const AVCodecContext& one, const AVCodecContext& other) {
   return std::ranges::equal(std::span(one.extradata, one.extradata_size),
                             std::span(other.extradata, other.extradata_size));

@@ -12,6 +12,7 @@
 #include "io/encode/encoder_options.hpp"
 #include "io/encode/gpu_encoders.hpp"
 #include "io/encode/gpu_jpeg_encoder.hpp"
+#include "io/encode/numbering_encoder.hpp"
 #include "io/encode/output_format.hpp"
 #include "io/encode/parallel_encoder.hpp"
 #include "io/encode/stoppable_encoder.hpp"
@@ -150,6 +151,11 @@ EncoderPtr VideoEncoder::open(const AVCodec& codec) {
   for (const auto& [grown_width, grown_height] : sizes) {
     EncoderPtr context = configure(codec, grown_width, grown_height);
     option_text_ = set_encoder_options(*context, options_, picture_.side_data);
+    if (needs_numbered_pictures(*context)) {
+      constexpr int finest_in_mpeg4 = 65535;
+      numbered_from_ = context->time_base;
+      context->time_base = av_d2q(1 / av_q2d(context->framerate), finest_in_mpeg4);
+    }
     split_ = choose_split(*context, settings_);
     // Threads that each take a picture would only have to be started.
     const bool threads_idle = media_.still && (codec.capabilities & AV_CODEC_CAP_FRAME_THREADS) != 0;
@@ -205,6 +211,10 @@ std::unique_ptr<Encoder> VideoEncoder::start(const AVCodec& codec, const std::st
   }
   if (settings_.encoders > 1 && !split_.obstacle.empty())
     spdlog::warn("one encoder does all the work, since {}", split_.obstacle);
+  if (numbered_from_) {  // It aims at a bitrate, so it is alone.
+    return std::make_unique<NumberingEncoder>(std::make_unique<StoppableEncoder>(std::move(first), stop),
+                                              *numbered_from_);
+  }
   if (split_.encoders == 1) return std::make_unique<StoppableEncoder>(std::move(first), stop);
   auto next = [this, &codec, unused = std::make_shared<EncoderPtr>(std::move(first))](std::stop_token hurry) {
     return std::make_unique<StoppableEncoder>(*unused ? std::move(*unused) : open(codec), std::move(hurry));

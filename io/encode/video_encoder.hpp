@@ -74,6 +74,7 @@ class VideoEncoder {
   std::string option_text_;
   std::string place_;  ///< For `explain`; empty where the encoder reads host memory.
   EncoderSplit split_;
+  std::optional<AVRational> numbered_from_;  ///< The pictures' time base, where the encoder gets numbers.
   std::unique_ptr<Encoder> encoder_;
   const AVCodecContext& context_;
   AVStream* stream_ = nullptr;

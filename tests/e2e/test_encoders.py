@@ -94,6 +94,19 @@ def test_what_cannot_be_split_runs_on_one_encoder(framefuse, uneven, keys, reaso
     assert reason in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("extension", "keys"),
+    [("mp4", "codec=mpeg4"), ("ts", "codec=mpeg4 bf=2"), ("mov", "codec=mjpeg"), ("mkv", "codec=flv"), ("mp4", "g=50")],
+)
+def test_a_bitrate_is_met_and_times_stay_exact(framefuse, tmp_path, extension, keys):
+    times = "-vf noise=alls=40:allf=t,settb=1/1000,setpts=N*40+mod(N*N\\,7)*5 -fps_mode passthrough"
+    source = make(tmp_path / "in.mp4", pattern(seconds=10), times, "-enc_time_base 1:1000 -crf 10 -preset ultrafast")
+    result = encode(framefuse, source, f"out.{extension}", f"{keys} b=500k")
+    assert 8 * sum(int(packet["size"]) for packet in packets(result, "size")) / 10 == pytest.approx(500e3, rel=0.25)
+    was, now = Media(source).times(), Media(result).times()
+    assert now - now[0] == pytest.approx(was - was[0], abs=0.0011)
+
+
 def test_a_stop_leaves_an_unbroken_start_with_its_sound(framefuse, tmp_path):
     short = make(tmp_path / "short.mkv", pattern("320x240", seconds=4), tone(4))
     long = make(tmp_path / "long.mkv", "-stream_loop 500 -i", short, "-c copy")
