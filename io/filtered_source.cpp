@@ -96,6 +96,7 @@ FilteredSource::FilteredSource(VideoSource& source, const PictureFacts& facts)
   }
   if (double_rate_) {
     media.frame_rate = av_mul_q(media.frame_rate, {2, 1});
+    media.mean_rate = av_mul_q(media.mean_rate, {2, 1});
     media.video.time_base = av_mul_q(media.video.time_base, {1, 2});
     info_.still = false;
   }

@@ -138,6 +138,18 @@ EncoderPtr VideoEncoder::configure(const AVCodec& codec, int width, int height) 
   return context;
 }
 
+void VideoEncoder::fit_clock_to_bitrate(AVCodecContext& encoder) {
+  const bool numbered = needs_numbered_pictures(encoder);
+  // These give each frame an equal share, however long it lasts.
+  const bool shares =
+      numbered || (encoder.bit_rate > 0 && is_one_of(encoder.codec->name, "libx265,libsvtav1"));
+  if (shares && media_.mean_rate.num > 0 && av_cmp_q(media_.mean_rate, encoder.framerate) < 0)
+    encoder.framerate = media_.mean_rate;
+  if (!numbered) return;
+  constexpr int finest_in_mpeg4 = 65535;
+  numbered_from_ = std::exchange(encoder.time_base, av_d2q(1 / av_q2d(encoder.framerate), finest_in_mpeg4));
+}
+
 EncoderPtr VideoEncoder::open(const AVCodec& codec) {
   // No encoder says which sizes it takes. Interlaced 4:2:0 needs a multiple of four rows.
   const int width = type().width;
@@ -151,11 +163,7 @@ EncoderPtr VideoEncoder::open(const AVCodec& codec) {
   for (const auto& [grown_width, grown_height] : sizes) {
     EncoderPtr context = configure(codec, grown_width, grown_height);
     option_text_ = set_encoder_options(*context, options_, picture_.side_data);
-    if (needs_numbered_pictures(*context)) {
-      constexpr int finest_in_mpeg4 = 65535;
-      numbered_from_ = context->time_base;
-      context->time_base = av_d2q(1 / av_q2d(context->framerate), finest_in_mpeg4);
-    }
+    fit_clock_to_bitrate(*context);
     split_ = choose_split(*context, settings_);
     // Threads that each take a picture would only have to be started.
     const bool threads_idle = media_.still && (codec.capabilities & AV_CODEC_CAP_FRAME_THREADS) != 0;

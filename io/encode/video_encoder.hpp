@@ -46,6 +46,8 @@ class VideoEncoder {
 
  private:
   [[nodiscard]] EncoderPtr configure(const AVCodec& codec, int width, int height) const;
+  /// For an encoder that has its options and is not yet open.
+  void fit_clock_to_bitrate(AVCodecContext& encoder);
   EncoderPtr open(const AVCodec& codec);
   /// Null where the pictures are not JPEG, or nvJPEG cannot encode them.
   std::unique_ptr<Encoder> start_nvjpeg(const AVCodec& codec);

@@ -96,7 +96,14 @@ def test_what_cannot_be_split_runs_on_one_encoder(framefuse, uneven, keys, reaso
 
 @pytest.mark.parametrize(
     ("extension", "keys"),
-    [("mp4", "codec=mpeg4"), ("ts", "codec=mpeg4 bf=2"), ("mov", "codec=mjpeg"), ("mkv", "codec=flv"), ("mp4", "g=50")],
+    [
+        ("mp4", "codec=mpeg4"),
+        ("ts", "codec=mpeg4 bf=2"),
+        ("mov", "codec=mjpeg"),
+        ("mkv", "codec=flv"),
+        ("mp4", "codec=libx264"),
+        ("mp4", "codec=libx265"),
+    ],
 )
 def test_a_bitrate_is_met_and_times_stay_exact(framefuse, tmp_path, extension, keys):
     times = "-vf noise=alls=40:allf=t,settb=1/1000,setpts=N*40+mod(N*N\\,7)*5 -fps_mode passthrough"
