@@ -242,8 +242,7 @@ class FileSource::State {
     if (turn.kept_matrix) media_.video.side_data.push_back(std::move(*turn.kept_matrix));
     media_.scan = upright(scan);
     media_.frame_rate = reading_->reader.frame_rate();
-    if (const AVRational mean = reading_->demuxer.video().avg_frame_rate; mean.den > 0)
-      media_.mean_rate = mean;
+    media_.mean_rate = reading_->reader.mean_rate();
     const AVRational aspect =
         av_guess_sample_aspect_ratio(&reading_->demuxer.context(), &reading_->demuxer.video(), &first);
     media_.pixel_aspect = turn.orientation.transpose && aspect.num > 0 ? av_inv_q(aspect) : aspect;

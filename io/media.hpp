@@ -69,8 +69,7 @@ struct Media {
   bool still = false;
 
   AVRational frame_rate{};
-  AVRational mean_rate{0,
-                       1};  ///< 0 where unknown. Where the rate varies, `frame_rate` may be many times this.
+  AVRational mean_rate{0, 1};     ///< Of a file, whose rate may vary; otherwise 0.
   AVRational pixel_aspect{};      ///< Of the upright picture; 0 where unknown.
   Scan scan = Scan::progressive;  ///< Of the upright picture.
   bool deinterlaced = false;      ///< Then no picture is interlaced, whatever its baggage says.

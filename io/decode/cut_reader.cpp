@@ -60,10 +60,7 @@ CutReader::CutReader(const InputSettings& settings, Demuxer& demuxer, StreamDeco
   if (pictures_left_ != never)
     seconds = std::min(seconds, static_cast<double>(pictures_left_) / av_q2d(frame_rate_));
   if (std::isfinite(seconds) && seconds > 0) expected_seconds_ = seconds;
-  // Where the rate varies, `frame_rate_` may be many times the mean.
-  const AVRational mean_rate = demuxer.video().avg_frame_rate;
-  if (expected_seconds_)
-    decoder.expect(seconds * av_q2d(mean_rate.num > 0 && mean_rate.den > 0 ? mean_rate : frame_rate_));
+  if (expected_seconds_) decoder.expect(seconds * av_q2d(mean_rate()));
 
   for (AVStream* stream : std::span(context.streams, context.nb_streams)) {
     if (!carried_.contains(stream->index)) {
@@ -76,6 +73,11 @@ CutReader::CutReader(const InputSettings& settings, Demuxer& demuxer, StreamDeco
   const std::int64_t lead = carried_.empty() ? AV_TIME_BASE : 2 * interleaving;
   const bool has_subtitles = carried_.size() > sound_reached_.size();
   if (!has_subtitles && to_microseconds(settings.start) > lead) demuxer.seek(origin_ - lead);
+}
+
+AVRational CutReader::mean_rate() const {
+  const AVRational stated = demuxer_.video().avg_frame_rate;
+  return stated.num > 0 && stated.den > 0 ? stated : frame_rate_;
 }
 
 std::vector<Track> CutReader::late_tracks() const {

@@ -41,6 +41,8 @@ class CutReader {
   [[nodiscard]] bool is_past_end(std::int64_t time) const;
 
   [[nodiscard]] AVRational frame_rate() const { return frame_rate_; }
+  /// Where the rate varies, `frame_rate` may be many times this.
+  [[nodiscard]] AVRational mean_rate() const;
   /// The length of the part in seconds, as far as the container tells it in advance.
   [[nodiscard]] std::optional<double> expected_seconds() const { return expected_seconds_; }
   [[nodiscard]] std::vector<Chapter> chapters() const;

@@ -43,6 +43,8 @@ FramePtr frame_with(const std::vector<SideData>& records) {
   return frame;
 }
 
+constexpr AVRational finest_in_mpeg4{1, 60000};
+
 /// Whether the container has only a frame rate, and no time for each frame.
 bool counts_frames(const Muxer& muxer) { return muxer.is("yuv4mpegpipe,mxf,dv,h264,hevc,mpeg2video"); }
 
@@ -53,7 +55,6 @@ AVRational choose_time_base(const AVCodecContext& encoder, const Media& media, c
       is_one_of(encoder.codec->name, "dvvideo,dnxhd,libtheora,vc2")) {
     return av_inv_q(encoder.framerate);
   }
-  constexpr AVRational finest_in_mpeg4{1, 60000};
   const bool too_fine =
       encoder.codec_id == AV_CODEC_ID_MPEG4 && media.video.time_base.den > finest_in_mpeg4.den;
   return too_fine ? finest_in_mpeg4 : media.video.time_base;
@@ -146,8 +147,8 @@ void VideoEncoder::fit_clock_to_bitrate(AVCodecContext& encoder) {
   if (shares && media_.mean_rate.num > 0 && av_cmp_q(media_.mean_rate, encoder.framerate) < 0)
     encoder.framerate = media_.mean_rate;
   if (!numbered) return;
-  constexpr int finest_in_mpeg4 = 65535;
-  numbered_from_ = std::exchange(encoder.time_base, av_d2q(1 / av_q2d(encoder.framerate), finest_in_mpeg4));
+  numbered_from_ =
+      std::exchange(encoder.time_base, av_d2q(1 / av_q2d(encoder.framerate), finest_in_mpeg4.den));
 }
 
 EncoderPtr VideoEncoder::open(const AVCodec& codec) {
@@ -219,11 +220,11 @@ std::unique_ptr<Encoder> VideoEncoder::start(const AVCodec& codec, const std::st
   }
   if (settings_.encoders > 1 && !split_.obstacle.empty())
     spdlog::warn("one encoder does all the work, since {}", split_.obstacle);
-  if (numbered_from_) {  // It aims at a bitrate, so it is alone.
-    return std::make_unique<NumberingEncoder>(std::make_unique<StoppableEncoder>(std::move(first), stop),
-                                              *numbered_from_);
+  if (split_.encoders == 1) {
+    auto alone = std::make_unique<StoppableEncoder>(std::move(first), stop);
+    if (!numbered_from_) return alone;
+    return std::make_unique<NumberingEncoder>(std::move(alone), *numbered_from_);
   }
-  if (split_.encoders == 1) return std::make_unique<StoppableEncoder>(std::move(first), stop);
   auto next = [this, &codec, unused = std::make_shared<EncoderPtr>(std::move(first))](std::stop_token hurry) {
     return std::make_unique<StoppableEncoder>(*unused ? std::move(*unused) : open(codec), std::move(hurry));
   };
