@@ -8,8 +8,6 @@
 namespace framefuse {
 namespace {
 
-bool is_matrix(const Op& op) { return std::holds_alternative<Matrix>(op.code); }
-
 /// Of the first of `ops`.
 std::optional<Pieces> pieces_for(std::span<const Op> ops, Tables tables, const RunnerSetting& setting) {
   const Op& op = ops.front();

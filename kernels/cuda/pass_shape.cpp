@@ -19,8 +19,6 @@ bool calls_a_kernel(const Sweep& sweep) {
                              [](const Op& op) { return std::holds_alternative<KernelCall>(op.code); });
 }
 
-bool is_matrix(const Op& op) { return std::holds_alternative<Matrix>(op.code); }
-
 bool is_placeless(const Op& op) {
   const auto* arithmetic = std::get_if<Arithmetic>(&op.code);
   return is_matrix(op) || (arithmetic != nullptr && arithmetic->placeless);

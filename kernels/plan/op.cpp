@@ -23,8 +23,7 @@ Op keep_rows(const Op& op, ChannelSet wanted) {
 Slice drop_dead(const std::vector<Op>& ops, ChannelSet wanted) {
   Slice result{{}, wanted};
   for (std::size_t index = ops.size(); index-- > 0;) {
-    const bool is_matrix = std::holds_alternative<Matrix>(ops[index].code);
-    Op op = is_matrix ? keep_rows(ops[index], result.needs) : ops[index];
+    Op op = is_matrix(ops[index]) ? keep_rows(ops[index], result.needs) : ops[index];
     if ((op.writes & result.needs) == 0) continue;
     result.needs = (result.needs & ~op.writes) | op.reads;
     result.ops.push_back(std::move(op));

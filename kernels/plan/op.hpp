@@ -120,6 +120,8 @@ struct Op {
   static Op affine(std::string label, const Matrix& matrix);
 };
 
+inline bool is_matrix(const Op& op) { return std::holds_alternative<Matrix>(op.code); }
+
 /// Appends `op`, folding a matrix into one that precedes it.
 void append(std::vector<Op>& ops, Op op);
 

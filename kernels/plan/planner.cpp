@@ -21,8 +21,7 @@ struct Demand {
 
   void add(const Op& op) {
     constexpr std::size_t matrix_values = 14;
-    values += std::holds_alternative<Matrix>(op.code) ? matrix_values
-                                                      : std::max<std::size_t>(op.values.size() + 2, 6);
+    values += is_matrix(op) ? matrix_values : std::max<std::size_t>(op.values.size() + 2, 6);
     tables += op.table >= 0 ? 1 : 0;
     sources += op.sources.size();
     const auto* call = std::get_if<KernelCall>(&op.code);
@@ -222,8 +221,7 @@ class Planner {
              (part.x | (orientation.flip_x ? part.size.width : 0)) % (1 + s.x) == 0 &&
              (part.y | (orientation.flip_y ? part.size.height : 0)) % (1 + s.y) == 0;
     };
-    const bool placeless =
-        std::ranges::all_of(before_, [](const Op& op) { return std::holds_alternative<Matrix>(op.code); });
+    const bool placeless = std::ranges::all_of(before_, is_matrix);
     const bool smooth = source_[1].layout.smooth_x || source_[1].layout.smooth_y;
     if (core_ || !placeless || smooth || would_be_overwritten() || !falls_between(shifts_of(source_))) {
       spill(live_, falls_between(working_) && !smooth ? working_ : Shifts());
