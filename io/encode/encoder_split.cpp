@@ -18,6 +18,7 @@ extern "C" {
 namespace framefuse::io {
 namespace {
 
+constexpr const char* x264 = "libx264,libx264rgb";
 constexpr const char* x26x = "libx264,libx264rgb,libx265";
 constexpr const char* vpx_and_aom = "libvpx,libvpx-vp9,libaom-av1";
 /// These steer towards a bitrate unless they have a fixed quantiser.
@@ -80,7 +81,7 @@ KeyframeRule keyframes_of(const AVCodecContext& encoder) {
 
 bool uses_macroblock_tree(const AVCodecContext& encoder) {
   const std::string all = nested_options(encoder) + option_of(encoder, "preset") + option_of(encoder, "tune");
-  return is_one_of(encoder.codec->name, "libx264,libx264rgb") && option_of(encoder, "mbtree") != "false" &&
+  return is_one_of(encoder.codec->name, x264) && option_of(encoder, "mbtree") != "false" &&
          first_in(all, {"ultrafast", "superfast", "zerolatency", "mbtree=0", "no-mbtree"}) == nullptr;
 }
 
@@ -119,7 +120,10 @@ int encoders_that_pay(const AVCodecContext& encoder, int cores) {
   const char* name = encoder.codec->name;
   const double lines = std::sqrt(encoder.width * 9.0 / 16 * encoder.height);  // As if it were 16:9.
   double busy = cores;  // The cores that one encoder keeps at work.
-  if (is_one_of(name, x26x)) {
+  if (is_one_of(name, x264)) {
+    // Alone it takes more, but leaves gaps: at its start and end, and while it waits for references.
+    busy = std::max(2.0, lines / 270);
+  } else if (is_one_of(name, "libx265")) {
     busy = std::max(2.0, lines / 100);
   } else if (is_one_of(name, vpx_and_aom)) {
     busy = std::max(2.0, lines / 250);
@@ -157,10 +161,12 @@ EncoderSplit choose_split(const AVCodecContext& encoder, const OutputSettings& s
     split.encoders =
         is_limited ? 1 : static_cast<int>(std::min<double>(encoders_that_pay(encoder, cores), that_fit));
   }
-  // Otherwise each keeps all its threads: a short video and the end of a long one have only one run.
   if (settings.cores > 0) {
     split.encoders = std::min(split.encoders, settings.cores);
-    split.threads = settings.cores / split.encoders;
+    split.threads = split.later_threads = settings.cores / split.encoders;
+  } else if (is_one_of(encoder.codec->name, x264) && split.encoders > 2) {
+    // Three threads a core fill the gaps. More only cost memory, since each holds frames.
+    split.later_threads = std::max(2, 3 * cores / split.encoders);
   }
   split.waiting_bytes = static_cast<std::size_t>(std::min(room, (split.encoders - 1) * run_bytes));
   return split;

@@ -9,7 +9,9 @@ namespace framefuse::io {
 
 struct EncoderSplit {
   int encoders = 1;
-  int threads = 0;  ///< Of each; 0 leaves it to the encoder.
+  // 0 leaves the threads to the encoder. The first run may have more, since a short video has no other.
+  int threads = 0;
+  int later_threads = 0;
   KeyframeRule keyframes{};
   bool starts_coarse = false;     ///< Its first keyframe gets a coarser quantiser than the later ones.
   std::size_t waiting_bytes = 0;  ///< The most that pictures may take while they wait for their encoder.

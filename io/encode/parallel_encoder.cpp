@@ -99,9 +99,15 @@ void ParallelEncoder::end_last_run() {
   runs_.back().filled.notify_one();
 }
 
+bool ParallelEncoder::has_room_for_a_run() const {
+  // A short run ends before a long one ahead of it, and then only its packets wait.
+  return std::ranges::count(runs_, false, &Run::is_done) < split_.encoders &&
+         std::ssize(runs_) < 2L * split_.encoders;
+}
+
 void ParallelEncoder::start_run(std::vector<PacketPtr>& ready) {
   end_last_run();
-  collect(ready, [&] { return std::ssize(runs_) < split_.encoders || hurry_.stop_requested(); });
+  collect(ready, [&] { return has_room_for_a_run() || hurry_.stop_requested(); });
   if (hurry_.stop_requested()) return;
   std::unique_ptr<Encoder> encoder = first_ ? std::move(first_) : open_(hurry_.get_token());
   if (!have_same_header(encoder->context(), *context_)) {

@@ -32,6 +32,8 @@ class ParallelEncoder : public Encoder {
   struct Run;
   using Lock = std::unique_lock<std::mutex>;
 
+  /// Under the lock.
+  [[nodiscard]] bool has_room_for_a_run() const;
   void start_run(std::vector<PacketPtr>& ready);
   /// Moves packets to `ready`, in order, until `enough` holds. Throws what an encoder has thrown.
   void collect(std::vector<PacketPtr>& ready, const std::function<bool()>& enough);

@@ -151,7 +151,7 @@ void VideoEncoder::fit_clock_to_bitrate(AVCodecContext& encoder) {
       std::exchange(encoder.time_base, av_d2q(1 / av_q2d(encoder.framerate), finest_in_mpeg4.den));
 }
 
-EncoderPtr VideoEncoder::open(const AVCodec& codec) {
+EncoderPtr VideoEncoder::open(const AVCodec& codec, bool for_later_run) {
   // No encoder says which sizes it takes. Interlaced 4:2:0 needs a multiple of four rows.
   const int width = type().width;
   const int height = type().height;
@@ -168,7 +168,7 @@ EncoderPtr VideoEncoder::open(const AVCodec& codec) {
     split_ = choose_split(*context, settings_);
     // Threads that each take a picture would only have to be started.
     const bool threads_idle = media_.still && (codec.capabilities & AV_CODEC_CAP_FRAME_THREADS) != 0;
-    limit_threads(*context, threads_idle ? 1 : split_.threads);
+    limit_threads(*context, threads_idle ? 1 : for_later_run ? split_.later_threads : split_.threads);
     if (settings_.gpu && is_nvenc(codec.name)) take_cuda_frames(*context, *settings_.gpu);
     take_complaints();
     const int result = avcodec_open2(context.get(), &codec, nullptr);
@@ -212,7 +212,7 @@ std::unique_ptr<Encoder> VideoEncoder::start_nvjpeg(const AVCodec& codec) {
 
 std::unique_ptr<Encoder> VideoEncoder::start(const AVCodec& codec, const std::stop_token& stop) {
   if (std::unique_ptr<Encoder> on_gpu = start_nvjpeg(codec)) return on_gpu;
-  EncoderPtr first = open(codec);
+  EncoderPtr first = open(codec, false);
   if (first->hw_frames_ctx != nullptr) {
     place_ = "frames that stay on the GPU";
     return std::make_unique<CudaFrameEncoder>(std::make_unique<StoppableEncoder>(std::move(first), stop),
@@ -226,7 +226,8 @@ std::unique_ptr<Encoder> VideoEncoder::start(const AVCodec& codec, const std::st
     return std::make_unique<NumberingEncoder>(std::move(alone), *numbered_from_);
   }
   auto next = [this, &codec, unused = std::make_shared<EncoderPtr>(std::move(first))](std::stop_token hurry) {
-    return std::make_unique<StoppableEncoder>(*unused ? std::move(*unused) : open(codec), std::move(hurry));
+    return std::make_unique<StoppableEncoder>(*unused ? std::move(*unused) : open(codec, true),
+                                              std::move(hurry));
   };
   return std::make_unique<ParallelEncoder>(std::move(next), split_, stop);
 }

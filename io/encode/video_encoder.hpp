@@ -48,7 +48,7 @@ class VideoEncoder {
   [[nodiscard]] EncoderPtr configure(const AVCodec& codec, int width, int height) const;
   /// For an encoder that has its options and is not yet open.
   void fit_clock_to_bitrate(AVCodecContext& encoder);
-  EncoderPtr open(const AVCodec& codec);
+  EncoderPtr open(const AVCodec& codec, bool for_later_run);
   /// Null where the pictures are not JPEG, or nvJPEG cannot encode them.
   std::unique_ptr<Encoder> start_nvjpeg(const AVCodec& codec);
   std::unique_ptr<Encoder> start(const AVCodec& codec, const std::stop_token& stop);

@@ -72,6 +72,12 @@ def test_runs_start_where_one_encoder_puts_keyframes(framefuse, tmp_path):
     assert three.stat().st_size < 1.02 * one.stat().st_size
 
 
+def test_later_runs_with_fewer_threads_decode_as_one_stream(framefuse, tmp_path):
+    tall = make(tmp_path / "tall.mp4", pattern("64x720", seconds=13))
+    many = encode(framefuse, tall, "many.mp4", "g=100 encoders=16 qp=0")
+    assert picture_error(Media(tall).pictures, Media(many).pictures) == 0
+
+
 def test_sound_stays_beside_its_pictures(framefuse, uneven):
     three = encode(framefuse, uneven, "three.mkv", "g=150 encoders=3")
     times = [float(p["pts_time"]) for p in packets(three, "pts_time", "")]

@@ -82,6 +82,21 @@ TEST_F(ParallelEncoding, LaterRunsOvertakeTheFirstAndStillComeOutAfterIt) {
   EXPECT_FALSE(gave_up);
 }
 
+TEST_F(ParallelEncoding, FinishedRunsMakeRoomForAsManyAgain) {
+  std::atomic<bool> sixth_is_done = false;
+  const auto hook = [&](std::int64_t time) {
+    if (time == 0) {
+      sixth_is_done.wait(false);
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      EXPECT_LE(given, 6 * 20);
+    }
+    if (time != 6 * 20 - 1) return;
+    sixth_is_done = true;
+    sixth_is_done.notify_all();
+  };
+  EXPECT_EQ(encode(205, 60, hook), first(205));
+}
+
 TEST_F(ParallelEncoding, FewPicturesWait) {
   std::atomic<int> taken = 0;
   const auto hook = [&](std::int64_t) {
