@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 set(parent_version "${CMAKE_PROJECT_VERSION}")
-project(framefuse VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Filter video files and cameras on a GPU or the CPU")
+project(framefuse VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Filter video files and cameras on a GPU or the CPU")
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT parent_version)  # project() lends its version to a parent that has none.
   foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
     unset(CMAKE_PROJECT_VERSION${part} CACHE)

@@ -1,5 +1,9 @@
 #include "io/file_source.hpp"
 
+extern "C" {
+#include <libavutil/dovi_meta.h>
+}
+
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
@@ -68,6 +72,13 @@ std::vector<SideData> lasting_records(const Track& video, const AVFrame& first) 
   return records;
 }
 
+/// Such pictures are IPT, reshaped frame by frame. A file that also names a usual matrix is mislabelled.
+bool needs_dolby_vision(const Track& video, const AVFrame& first) {
+  const auto record = record_of<AVDOVIDecoderConfigurationRecord>(video, AV_PKT_DATA_DOVI_CONF);
+  return record.dv_profile != 0 && record.dv_bl_signal_compatibility_id == 0 &&
+         colour_of(first, {.matrix = ColourMatrix::other}).matrix == ColourMatrix::other;
+}
+
 void name_lost_records(const AVFrame& first, bool still, Media& media) {
   if (std::ranges::count(media.video.side_data, AV_PKT_DATA_DOVI_CONF, &SideData::type) > 0) {
     media.left_out.emplace_back("Dolby Vision data: it describes the unfiltered pictures");
@@ -122,6 +133,12 @@ class FileSource::State {
         throw Error(
             fmt::format("Cannot filter {}: {}.", reading_->demuxer.name(), why_no_picture(settings, stop)));
       read_ahead_.push_back(std::move(*item));
+    }
+    if (needs_dolby_vision(media_.video, *read_ahead_.back().picture)) {
+      throw Error(
+          fmt::format("Cannot filter {}: its colours can be read only with its Dolby Vision data, as in "
+                      "profile 5. Use a copy that is also HDR10 or HLG.",
+                      reading_->demuxer.name()));
     }
     learn_from(*read_ahead_.back().picture);
   }
@@ -231,6 +248,9 @@ class FileSource::State {
              .duration = reading_->reader.expected_seconds(),
              .pictures = reading_->decoder.expected_pictures(),
              .suits_a_gpu = reading_->decoder.suits_a_gpu()};
+    info_.type.colour.premultiplied =
+        format.has_alpha() &&
+        (is_tagged_premultiplied(first) || always_premultiplies(media_.video.parameters->codec_id));
     first_pts_ = first.pts;
 
     name_lost_records(first, info_.still, media_);

@@ -5,7 +5,6 @@ extern "C" {
 }
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "io/media.hpp"
@@ -13,15 +12,6 @@ extern "C" {
 
 namespace framefuse::io {
 namespace {
-
-template <class Record>
-Record record_of(const Media& media, AVPacketSideDataType type) {
-  Record record{};
-  const auto found = std::ranges::find(media.video.side_data, type, &SideData::type);
-  if (found != media.video.side_data.end())
-    std::memcpy(&record, found->bytes.data(), std::min(found->bytes.size(), sizeof record));
-  return record;
-}
 
 /// The format that a source would have if it held the filtered pictures.
 const PixelFormat& format_for(const PixelFormat& format, const PictureFacts& facts) {
@@ -39,8 +29,9 @@ const PixelFormat& format_for(const PixelFormat& format, const PictureFacts& fac
 
 Signal signal_of(const VideoSource& source) {
   const Media& media = source.media();
-  const auto light = record_of<AVContentLightMetadata>(media, AV_PKT_DATA_CONTENT_LIGHT_LEVEL);
-  const auto display = record_of<AVMasteringDisplayMetadata>(media, AV_PKT_DATA_MASTERING_DISPLAY_METADATA);
+  const auto light = record_of<AVContentLightMetadata>(media.video, AV_PKT_DATA_CONTENT_LIGHT_LEVEL);
+  const auto display =
+      record_of<AVMasteringDisplayMetadata>(media.video, AV_PKT_DATA_MASTERING_DISPLAY_METADATA);
   const bool display_is_known = display.has_luminance != 0 && display.max_luminance.den > 0;
   return {media.pixel_aspect.num > 0 ? av_q2d(media.pixel_aspect) : 1,
           media.primaries == AVCOL_PRI_RESERVED0 || media.primaries == AVCOL_PRI_RESERVED

@@ -160,6 +160,14 @@ void free_encoder(AVCodecContext** encoder) {
 
 bool matroska_keeps_rotation() { return FFMPEG_6_1; }
 
+bool is_tagged_premultiplied([[maybe_unused]] const AVFrame& frame) {
+#if FFMPEG_8_1
+  return frame.alpha_mode == AVALPHA_MODE_PREMULTIPLIED;
+#else
+  return false;
+#endif
+}
+
 bool has_exif(const AVFrame& frame) {
 #if FFMPEG_8_1
   if (av_frame_get_side_data(&frame, AV_FRAME_DATA_EXIF) != nullptr) return true;

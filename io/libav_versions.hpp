@@ -47,6 +47,8 @@ void set_scan(AVFrame& frame, Scan scan);
 std::int64_t duration_of(const AVFrame& frame);
 void set_duration(AVFrame& frame, std::int64_t duration);
 
+/// False where this FFmpeg does not say.
+bool is_tagged_premultiplied(const AVFrame& frame);
 bool has_exif(const AVFrame& frame);
 bool matroska_keeps_rotation();
 

@@ -2,6 +2,8 @@
 
 // What a source tells a sink, in libav's terms. Times count from the start of the part that is read.
 
+#include <algorithm>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,6 +52,16 @@ struct Track {
   /// Throws Error where there is none.
   [[nodiscard]] CodecPtr open_decoder() const;
 };
+
+/// All zeros where the track has none.
+template <class Record>
+Record record_of(const Track& track, AVPacketSideDataType type) {
+  Record record{};
+  const auto found = std::ranges::find(track.side_data, type, &SideData::type);
+  if (found != track.side_data.end())
+    std::memcpy(&record, found->bytes.data(), std::min(found->bytes.size(), sizeof record));
+  return record;
+}
 
 struct Chapter {
   std::int64_t start = 0;  ///< Microseconds, like `end`.

@@ -31,14 +31,13 @@ std::optional<ColourMatrix> tagged_matrix(AVColorSpace tag) {
     case AVCOL_SPC_BT709:
       return ColourMatrix::bt709;
     case AVCOL_SPC_BT2020_NCL:
-    case AVCOL_SPC_BT2020_CL:
       return ColourMatrix::bt2020;
     case AVCOL_SPC_SMPTE240M:
       return ColourMatrix::smpte240m;
     case AVCOL_SPC_FCC:
       return ColourMatrix::fcc;
-    default:
-      return std::nullopt;
+    default:  // H.273's later ones have no fixed luma weights.
+      return tag >= AVCOL_SPC_YCGCO ? std::optional(ColourMatrix::other) : std::nullopt;
   }
 }
 
@@ -147,7 +146,7 @@ Colour colour_of(const AVFrame& frame) {
 
 AVColorSpace libav_matrix(ColourMatrix matrix) {
   static constexpr std::array tags{AVCOL_SPC_SMPTE170M, AVCOL_SPC_BT709, AVCOL_SPC_BT2020_NCL,
-                                   AVCOL_SPC_SMPTE240M, AVCOL_SPC_FCC};
+                                   AVCOL_SPC_SMPTE240M, AVCOL_SPC_FCC,   AVCOL_SPC_UNSPECIFIED};
   return tags.at(static_cast<std::size_t>(matrix));
 }
 

@@ -39,6 +39,10 @@ ColourMatrix assumed_matrix(int width, int height);
 Colour colour_of(const AVFrame& frame, Colour assumed);
 /// How players read `frame` where nothing else is known.
 Colour colour_of(const AVFrame& frame);
+
+/// Whether the format has no straight alpha.
+inline bool always_premultiplies(AVCodecID codec) { return codec == AV_CODEC_ID_EXR; }
+
 AVColorSpace libav_matrix(ColourMatrix matrix);
 AVChromaLocation libav_position(ChromaPosition position);
 

@@ -109,12 +109,13 @@ void check_image_type(const ImageType& type) {
 }
 
 std::string to_string(const ImageType& type) {
-  static constexpr std::array matrices{"bt601", "bt709", "bt2020", "smpte240m", "fcc"};
+  static constexpr std::array matrices{"bt601", "bt709", "bt2020", "smpte240m", "fcc", "other"};
   std::string text = fmt::format("{}x{} {}", type.width, type.height, type.format->name);
   if (type.format->model == ColourModel::yuv) {
     text += fmt::format(" {}", matrices.at(static_cast<std::size_t>(type.colour.matrix)));
   }
   if (type.format->model != ColourModel::rgb) text += type.colour.full_range ? " full" : " limited";
+  if (type.colour.premultiplied) text += " premultiplied";
   return text;
 }
 

@@ -18,7 +18,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/framefuse)
 install(TARGETS framefuse_shared EXPORT framefuse INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/framefuse TYPE INCLUDE)
 install(EXPORT framefuse NAMESPACE framefuse:: FILE framefuse-config.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(framefuse-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(framefuse-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/framefuse-config-version.cmake DESTINATION ${package_folder})
 
 set(share ${CMAKE_INSTALL_DATAROOTDIR})

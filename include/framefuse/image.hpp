@@ -44,14 +44,16 @@ std::span<const PixelFormat> pixel_formats();
 /// Null for an unknown name.
 const PixelFormat* find_pixel_format(std::string_view name);
 
-enum class ColourMatrix { bt601, bt709, bt2020, smpte240m, fcc };
+/// `other` is YCgCo, ICtCp and the like. A chain that would have to convert it throws ConfigError.
+enum class ColourMatrix { bt601, bt709, bt2020, smpte240m, fcc, other };
 enum class ChromaPosition { left, center, top_left, top, bottom_left, bottom };
 
-/// How code values are read. RGB formats are always full range and use none of it.
+/// How code values are read. RGB formats are always full range and use only `premultiplied`.
 struct Colour {
   ColourMatrix matrix = ColourMatrix::bt709;
   bool full_range = false;
   ChromaPosition chroma_position = ChromaPosition::left;
+  bool premultiplied = false;  ///< Colour is stored multiplied by alpha.
 
   bool operator==(const Colour&) const = default;
 };

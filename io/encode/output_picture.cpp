@@ -187,6 +187,7 @@ void choose_colour(OutputPicture& picture, const VideoSource& source, const AVCo
   const ColourModel from = info.type.format->model;
   const ColourModel to = type.format->model;
   colour.chroma_position = chroma_position(info, *type.format);
+  colour.premultiplied = type.format->has_alpha() && always_premultiplies(encoder.id);
   if (to == ColourModel::rgb) {
     colour.full_range = true;
     picture.matrix_tag = AVCOL_SPC_RGB;

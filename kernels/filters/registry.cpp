@@ -70,10 +70,18 @@ PictureFacts facts_after(std::span<const FilterSpec> filters, PictureFacts facts
 
 Steps lower_chain(std::span<const FilterSpec> filters, const PlanRequest& request) {
   ChainBuilder chain(request, facts_after(filters, request.input_facts()).deinterlaced);
+  // Filters see straight alpha. An output without alpha keeps premultiplied colour, as seen over black.
+  const bool from_premultiplied = request.input.colour.premultiplied && chain.alpha_matters();
+  const bool to_premultiplied = request.output.colour.premultiplied;
+  const bool is_copy = filters.empty() && from_premultiplied && to_premultiplied;
+  chain.label("unpremultiply");
+  if (from_premultiplied && !is_copy) chain.apply<scalar::common::Weigh<true>>({});
   for (const FilterSpec& filter : filters) {
     chain.begin(filter);
     scalar::scope::lower(chain, filter);
   }
+  chain.label("premultiply");
+  if (to_premultiplied && !is_copy && chain.alpha_matters()) chain.apply<scalar::common::Weigh<false>>({});
   chain.convert_to_output();
   scalar::scope::dither(chain);
   return chain.take();

@@ -207,7 +207,7 @@ void ChainBuilder::convert_to_output() {
   before_ = after_;
   const ColourModel model = output().format->model;
   if (model == ColourModel::yuv && output().colour.matrix != matrix_) {
-    use_rgb();
+    if (!is_gray()) use_rgb();  // Gray is the same in every matrix.
     matrix_ = output().colour.matrix;
   }
   if (model == ColourModel::rgb) {

@@ -127,6 +127,8 @@ class ChainBuilder {
 
   void call_kernel(const FilterSpec& filter, std::vector<float> values);
 
+  /// Names what follows.
+  void label(std::string label) { label_ = std::move(label); }
   /// Names what follows, and notes how `filter` changes the pictures.
   void begin(const FilterSpec& filter);
   /// Makes the channels the output's code values, over the largest.

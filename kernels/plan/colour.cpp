@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "framefuse/error.hpp"
+
 namespace framefuse {
 namespace {
 
@@ -13,6 +15,12 @@ struct LumaWeights {
 
 /// ITU-T H.273, table 4, in the order of ColourMatrix.
 LumaWeights weights_of(ColourMatrix matrix) {
+  if (matrix == ColourMatrix::other) {
+    throw ConfigError(
+        "The filters or the output need the video's colours converted, and its matrix (YCgCo, ICtCp or the "
+        "like) is not supported. If that tag is wrong, start with a filter such as "
+        "'colorspace from_matrix=bt2020'.");
+  }
   static constexpr std::array<LumaWeights, 5> weights{
       {{0.299, 0.114}, {0.2126, 0.0722}, {0.2627, 0.0593}, {0.212, 0.087}, {0.30, 0.11}}};
   return weights.at(static_cast<std::size_t>(matrix));

@@ -10,6 +10,7 @@ from media_kit import (
     add_jpeg_segment,
     assert_shows_inverse,
     ffmpeg,
+    hdr_tags,
     invert,
     make,
     pattern,
@@ -185,6 +186,54 @@ def test_an_icc_profile_is_kept(framefuse, tmp_path, name):
 def test_alpha_is_kept(framefuse, tmp_path, name, encoding, output):
     source = make(tmp_path / name, pattern(seconds=0.2), FADING_ALPHA.format("X"), encoding)
     assert np.abs(invert(framefuse, source, output).alpha() - Media(source).alpha()).mean() < 1
+
+
+def float_pixel(path) -> list[float]:
+    """G B R A of the top left pixel, as an EXR file stores it."""
+    return np.frombuffer(ffmpeg("-i", path, "-f rawvideo -"), "<f4").reshape(4, -1)[:, 0].tolist()
+
+
+def test_premultiplied_alpha_is_filtered_and_shown_as_such(framefuse, tmp_path):
+    source = make(tmp_path / "in.exr", "-f lavfi -i color=0x404040@0.5:s=16x16,format=rgba,format=gbrapf32 -frames:v 1")
+    *_, stored, alpha = float_pixel(source)
+    straight = stored / alpha
+
+    framefuse("run", "-i", source, "-o", "same.exr")
+    assert float_pixel(tmp_path / "same.exr") == float_pixel(source)
+    framefuse("run", "-i", source, "-o", "inverse.exr", "-f", "invert")
+    assert float_pixel(tmp_path / "inverse.exr") == pytest.approx([(1 - straight) * alpha] * 3 + [alpha], abs=1e-4)
+    framefuse("run", "-i", source, "-o", "straight.png")
+    shown = ffmpeg("-i", tmp_path / "straight.png", "-f rawvideo -pix_fmt rgba -")
+    assert list(shown[:4]) == pytest.approx([255 * straight] * 3 + [255 * alpha], abs=1)
+    framefuse("run", "-i", "straight.png", "-o", "back.exr")
+    assert float_pixel(tmp_path / "back.exr") == pytest.approx(float_pixel(source), abs=1e-4)
+
+    gray = make(tmp_path / "gray.png", "-f lavfi -i color=0x808080:s=16x16,format=rgb24 -frames:v 1")
+    framefuse("run", "-i", gray, "-o", "over.png", "-f", "overlay file=in.exr")
+    over = ffmpeg("-i", tmp_path / "over.png", "-f rawvideo -pix_fmt rgb24 -")
+    assert over[0] == pytest.approx(255 * stored + 128 * (1 - alpha), abs=1)
+
+
+@pytest.mark.parametrize("matrix", ["ycgco", "ictcp", "bt2020c"])
+def test_an_unusual_matrix_is_kept_and_never_taken_for_another(framefuse, tmp_path, matrix):
+    source = make(tmp_path / "in.mp4", pattern(seconds=0.2), f"-vf setparams=colorspace={matrix}")
+    framefuse("run", "-i", source, "-o", "out.mp4", "-f", "blur")
+    assert Media(tmp_path / "out.mp4").video["color_space"] == matrix
+    for job in (("-o", "%d.png"), ("-o", "%d.jpg"), ("-o", "curved.mp4", "-f", "white_balance")):
+        assert "its matrix" in framefuse("run", "-i", source, *job, status=2).stderr
+    assert sorted(path.name for path in tmp_path.glob("*.*")) == ["in.mp4", "out.mp4"]
+    framefuse("run", "-i", source, "-o", "%d.png", "-f", "colorspace from_matrix=bt2020")
+
+
+@pytest.mark.parametrize(("profile", "base", "tags", "status"), [(5, 0, "", 1), (5, 0, "pq", 0), (8, 1, "", 0)])
+def test_dolby_vision_needs_a_base_that_shows_by_itself(framefuse, tmp_path, profile, base, tags, status):
+    source = make(tmp_path / "in.mp4", pattern(seconds=0.2), hdr_tags("smpte2084") if tags else "")
+    data = bytearray(source.read_bytes())
+    # The record takes the place of a box that nothing needs.
+    struct.pack_into(">4sBBHB", data, data.rindex(b"btrt"), b"dvcC", 1, 0, profile << 9 | 0b101, base << 4)
+    source.write_bytes(data)
+    assert "Dolby Vision" in framefuse("run", "-i", source, "-o", "out.mp4", status=status).stderr
+    assert (tmp_path / "out.mp4").exists() == (status == 0)
 
 
 def test_a_gif_keeps_its_transparency_and_mp4_names_its_loss(framefuse, tmp_path):

@@ -185,6 +185,14 @@ def test_pictures_are_upright_and_true_in_colour(framefuse, tmp_path, name, size
         assert np.abs(small.ravel() - Media(source).pictures[0]).mean() < 3
 
 
+def test_a_matrix_that_cannot_be_shown_is_named_and_the_job_goes_on(framefuse, tmp_path):
+    make(tmp_path / "ictcp.mp4", pattern(), "-vf setparams=colorspace=ictcp")
+    preview = Preview(framefuse, "-i", "ictcp.mp4", "-f", "blur")
+    answer = eventually(lambda: (a := preview.request("pictures")).status != 204 and a)
+    assert answer.status == 400 and b"ICtCp" in answer.body
+    preview.set("blur", "sigma", 3)
+
+
 def test_keys_that_limit_a_filter_are_marked_and_can_be_set(preview):
     knobs = {knob["key"]: knob["limits"] for knob in preview.state()["filters"][0]["knobs"]}
     assert knobs["strength"] and not knobs["gain"] and not knobs["enabled"]

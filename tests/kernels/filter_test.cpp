@@ -49,6 +49,25 @@ TEST_P(Filters, InvertMirrorsEachRange) {
   expect(noise("yuva420p", full_range), {255, 256, 256});
 }
 
+TEST_P(Filters, PremultipliedColourIsFilteredAsStraight) {
+  const TestImage straight = noise("rgba");
+  const TestImage input = filtered({}, straight, type_of(131, 67, "rgba", {.premultiplied = true}));
+  const TestImage inverse = filtered({"invert"}, input);
+  input.for_each([&](int c, int x, int y) {
+    const double alpha = straight.at(3, x, y);
+    ASSERT_NEAR(input.at(c, x, y), c == 3 ? alpha : straight.at(c, x, y) * alpha / 255, 0.51);
+    ASSERT_EQ(inverse.at(c, x, y), c == 3 ? alpha : alpha - input.at(c, x, y));
+  });
+  EXPECT_EQ(difference(filtered({}, input), input), 0);
+}
+
+TEST_P(Filters, OnlyGrayGoesIntoAnUnknownMatrix) {
+  const ImageType other = type_of(131, 67, "yuv420p", {ColourMatrix::other});
+  const TestImage gray = noise("gray");
+  EXPECT_EQ(difference(filtered({}, gray, other), filtered({}, gray, type_of(131, 67, "yuv420p"))), 0);
+  EXPECT_THROW(filtered({}, noise("yuv420p"), other), ConfigError);
+}
+
 TEST_P(Filters, AdjustDoesNothingByDefault) {
   for (const char* format : {"yuv420p", "yuv444p16", "rgb24", "gray"}) {
     EXPECT_EQ(difference(filtered({"adjust"}, noise(format)), noise(format)), 0) << format;
