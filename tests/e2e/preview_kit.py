@@ -65,9 +65,13 @@ class Preview:
     def values(self) -> dict[str, str]:
         return {f"{f['name']}.{knob['key']}": knob["value"] for f in self.state()["filters"] for knob in f["knobs"]}
 
+    def await_pictures(self):
+        """The first answer that is not "no picture yet"."""
+        return eventually(lambda: (a := self.request("pictures")).status != 204 and a)
+
     def pictures(self) -> list[np.ndarray]:
         """Before and after, as BGR."""
-        answer = eventually(lambda: (a := self.request("pictures")).status != 204 and a)
+        answer = self.await_pictures()
         assert answer.status == 200, answer.body
         files = np.split(np.frombuffer(answer.body, np.uint8), [int(answer.headers["Before-Length"])])
         return [cv2.imdecode(file, cv2.IMREAD_COLOR).astype(float) for file in files]

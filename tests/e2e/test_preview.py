@@ -188,7 +188,7 @@ def test_pictures_are_upright_and_true_in_colour(framefuse, tmp_path, name, size
 def test_a_matrix_that_cannot_be_shown_is_named_and_the_job_goes_on(framefuse, tmp_path):
     make(tmp_path / "ictcp.mp4", pattern(), "-vf setparams=colorspace=ictcp")
     preview = Preview(framefuse, "-i", "ictcp.mp4", "-f", "blur")
-    answer = eventually(lambda: (a := preview.request("pictures")).status != 204 and a)
+    answer = preview.await_pictures()
     assert answer.status == 400 and b"ICtCp" in answer.body
     preview.set("blur", "sigma", 3)
 
